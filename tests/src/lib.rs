@@ -1,0 +1,5 @@
+//! A simulated Bitcoin Cash node, and chains for it to serve.
+
+mod shared;
+
+pub use shared::shared;
