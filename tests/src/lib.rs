@@ -1,5 +1,41 @@
 //! A simulated Bitcoin Cash node, and chains for it to serve.
+//!
+//! [`SimNode`] speaks the real node's JSON-RPC and ZMQ. It is fed by the recorded [`Story`] or by a
+//! seeded [`ChainBuilder`]. Nothing here uses the decoder, so tests can hold one against the other.
+//! Calls block, and misuse panics with the reason, as suits a test.
+//!
+//! ```
+//! use memo_testkit::{Account, ChainBuilder, NodeConfig, SimNode, script};
+//!
+//! let (alice, bob) = (Account::new(0), Account::new(1));
+//! let mut chain = ChainBuilder::new(7);
+//! let node = SimNode::start(NodeConfig::default(), chain.blocks());
+//!
+//! let post = chain.memo(&alice, 0x02, &[b"hello"]);
+//! let like = chain.tx(&bob).memo(0x04, &[&script::wire(post)]).pay(&alice, 5_000).send();
+//! node.add_to_mempool(&chain.transaction(like));
+//! assert_eq!(node.mempool(), [like]);
+//!
+//! node.connect(&chain.mine());
+//! assert!(node.mempool().is_empty());
+//! ```
 
+mod block;
+mod builder;
+mod cashaddr;
+mod node;
+pub mod script;
 mod shared;
+pub mod story;
+mod token;
+mod tx;
 
+pub use bitcoin::{self, BlockHash, OutPoint, Txid};
+
+pub use block::Block;
+pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, TxBuilder};
+pub use node::{Fault, FaultRule, NodeConfig, Refusal, SimNode, Topic, TxIndex};
 pub use shared::shared;
+pub use story::Story;
+pub use token::Token;
+pub use tx::Tx;

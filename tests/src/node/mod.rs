@@ -1,0 +1,307 @@
+//! A simulated Bitcoin Cash Node, and the handle through which a test drives it.
+
+mod chain;
+mod config;
+mod faults;
+mod http;
+mod ledger;
+mod mempool;
+mod publisher;
+mod rest;
+mod rpc;
+mod service;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use bitcoin::{BlockHash, Txid};
+use parking_lot::Mutex;
+
+pub use self::config::{NodeConfig, TxIndex};
+pub use self::faults::{Fault, FaultRule};
+pub use self::ledger::Refusal;
+pub use self::publisher::Topic;
+
+use self::http::Server;
+use self::ledger::Ledger;
+use self::publisher::{Loss, Notice, Publisher};
+use self::service::Service;
+use crate::{Block, Tx};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const RETRY_INTERVAL: Duration = Duration::from_millis(5);
+
+/// A node on loopback that serves the blocks it is given, and stops when dropped.
+///
+/// It checks links and double spends, but no scripts, amounts, work or relay policy.
+pub struct SimNode {
+    service: Arc<Service>,
+    port: u16,
+    sockets: Mutex<Sockets>,
+}
+
+struct Sockets {
+    server: Option<Server>,
+    publisher: Option<Publisher>,
+    loss: Loss,
+}
+
+impl Sockets {
+    fn announce(&mut self, notices: impl IntoIterator<Item = Notice>) {
+        if let Some(publisher) = &mut self.publisher {
+            for notice in notices {
+                publisher.announce(&notice, &mut self.loss);
+            }
+        }
+    }
+}
+
+/// Starting and stopping.
+impl SimNode {
+    /// Serves `blocks` as the active chain, the first of them at `config.first_height`.
+    pub fn start(config: NodeConfig, blocks: &[Block]) -> Self {
+        let port = config.port;
+        let is_new = config.first_height == 0 && blocks.len() == 1;
+        let service = Arc::new(Service::new(Ledger::new(config, blocks)));
+        let publisher = open_publisher(&service).expect("the ZMQ port should be free");
+        let server = Server::bind(port, service.clone()).expect("the RPC port should be free");
+        let port = server.port();
+        let loss = Loss {
+            share: 0.0,
+            rng: fastrand::Rng::with_seed(0),
+        };
+        let mut sockets = Sockets {
+            server: Some(server),
+            publisher,
+            loss,
+        };
+        // On its first run the real node connects genesis, which uses up a sequence number.
+        sockets.announce(is_new.then(|| Notice::Moved(blocks[0].clone())));
+        Self {
+            service,
+            port,
+            sockets: Mutex::new(sockets),
+        }
+    }
+
+    /// Closes both ports and every connection. The chain can still be changed, unannounced.
+    pub fn stop(&self) {
+        let mut sockets = self.sockets.lock();
+        sockets.server = None;
+        sockets.publisher = None;
+    }
+
+    /// Opens the same ports again, with the same mempool and with ZMQ's sequence numbers at 0.
+    pub fn resume(&self) {
+        let mut sockets = self.sockets.lock();
+        assert!(sockets.server.is_none(), "the node is running");
+        // Some other connection may have borrowed a port in the meantime.
+        sockets.publisher = retry("reopen the ZMQ port", || open_publisher(&self.service));
+        let server = retry("reopen the RPC port", || {
+            Server::bind(self.port, self.service.clone())
+        });
+        sockets.server = Some(server);
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/", self.port)
+    }
+
+    pub fn config(&self) -> NodeConfig {
+        self.service.ledger.read().config.clone()
+    }
+
+    /// Changes settings while running.
+    pub fn configure(&self, change: impl FnOnce(&mut NodeConfig)) {
+        change(&mut self.service.ledger.write().config);
+    }
+}
+
+/// The chain and the mempool.
+impl SimNode {
+    /// Extends the chain. Mined transactions leave the mempool, as do their rivals with their
+    /// descendants.
+    pub fn connect(&self, block: &Block) {
+        self.reorg(0, std::slice::from_ref(block));
+    }
+
+    /// Makes the tip stale, and returns its transactions to the mempool.
+    pub fn disconnect(&self) {
+        self.reorg(1, &[]);
+    }
+
+    /// Disconnects `depth` blocks and connects `blocks`. No call sees a state in between.
+    pub fn reorg(&self, depth: u32, blocks: &[Block]) {
+        let mut sockets = self.sockets.lock();
+        let notices = self.service.ledger.write().reorg(depth, blocks);
+        sockets.announce(notices);
+    }
+
+    /// Stores a block of another branch without moving the tip.
+    pub fn add_side_block(&self, block: &Block) {
+        self.service.ledger.write().chain.store(block);
+    }
+
+    /// Does nothing if it is there already, and panics if it is refused.
+    #[track_caller]
+    pub fn add_to_mempool(&self, tx: &Tx) {
+        if let Err(refusal) = self.try_add_to_mempool(tx) {
+            panic!("the mempool refuses {tx:?}: {refusal}");
+        }
+    }
+
+    pub fn try_add_to_mempool(&self, tx: &Tx) -> Result<(), Refusal> {
+        let mut sockets = self.sockets.lock();
+        let notice = self.service.ledger.write().accept(tx)?;
+        sockets.announce(notice);
+        Ok(())
+    }
+
+    /// Evicts a transaction with its descendants, unannounced.
+    pub fn remove_from_mempool(&self, txid: Txid) {
+        self.service
+            .ledger
+            .write()
+            .mempool
+            .remove_with_descendants(txid);
+    }
+
+    pub fn tip(&self) -> BlockHash {
+        self.service.ledger.read().chain.tip().block.hash()
+    }
+
+    pub fn height(&self) -> u32 {
+        self.service.ledger.read().chain.tip().height
+    }
+
+    /// The active block at `height`.
+    pub fn block_at(&self, height: u32) -> Option<Block> {
+        self.service
+            .ledger
+            .read()
+            .chain
+            .at_height(height)
+            .map(|stored| stored.block.clone())
+    }
+
+    /// In order of arrival.
+    pub fn mempool(&self) -> Vec<Txid> {
+        let ledger = self.service.ledger.read();
+        ledger
+            .mempool
+            .in_arrival_order()
+            .iter()
+            .map(|entry| entry.tx.txid())
+            .collect()
+    }
+}
+
+/// Faults and counters.
+impl SimNode {
+    /// A bare [`Fault`] lasts until it is cleared. A request meets at most one, the oldest.
+    pub fn inject(&self, rule: impl Into<FaultRule>) {
+        self.service.faults.lock().add(rule.into());
+    }
+
+    pub fn clear_fault(&self, fault: &Fault) {
+        self.service.faults.lock().clear(|other| other == fault);
+    }
+
+    pub fn clear_faults(&self) {
+        self.service.faults.lock().clear(|_| true);
+    }
+
+    /// Counts calls, failed ones and members of batches included, by the first words of their
+    /// label: `getblock`, `getblock 3`, `getrawtransaction 2 in block`, `rest block`.
+    pub fn calls(&self, label: &str) -> u64 {
+        let calls = self.service.calls.lock();
+        let matching = calls
+            .iter()
+            .filter(|(other, _)| faults::label_matches(other, label));
+        matching.map(|(_, count)| count).sum()
+    }
+
+    /// Every label with its count.
+    pub fn call_counts(&self) -> BTreeMap<String, u64> {
+        self.service.calls.lock().clone()
+    }
+
+    /// Counts HTTP requests, refused ones included.
+    pub fn requests(&self) -> u64 {
+        self.service.requests.load(Ordering::SeqCst)
+    }
+
+    pub fn reset_counts(&self) {
+        self.service.calls.lock().clear();
+        self.service.requests.store(0, Ordering::SeqCst);
+    }
+}
+
+/// ZMQ.
+impl SimNode {
+    /// `None` without topics.
+    pub fn zmq_port(&self) -> Option<u16> {
+        let config = &self.service.ledger.read().config;
+        (!config.zmq_topics.is_empty()).then_some(config.zmq_port)
+    }
+
+    /// Returns once messages on `topic` reach someone; those sent earlier are lost.
+    pub fn wait_for_subscriber(&self, topic: Topic) {
+        retry("find a subscriber", || {
+            let is_heard = self.with_publisher(|publisher| publisher.has_subscriber(topic));
+            is_heard.then_some(()).ok_or(topic.name())
+        });
+    }
+
+    /// From now on loses this share (0 to 1) of messages, leaving gaps in `seq`.
+    pub fn drop_zmq_messages(&self, share: f64, seed: u64) {
+        self.sockets.lock().loss = Loss {
+            share,
+            rng: fastrand::Rng::with_seed(seed),
+        };
+    }
+
+    /// Publishes any frames at all.
+    pub fn send_zmq_frames(&self, frames: &[&[u8]]) {
+        self.with_publisher(|publisher| publisher.send(frames));
+    }
+
+    fn with_publisher<T>(&self, action: impl FnOnce(&mut Publisher) -> T) -> T {
+        let mut sockets = self.sockets.lock();
+        action(
+            sockets
+                .publisher
+                .as_mut()
+                .expect("the node is stopped or has no ZMQ topics"),
+        )
+    }
+}
+
+fn open_publisher(service: &Service) -> zmq::Result<Option<Publisher>> {
+    let config = &mut service.ledger.write().config;
+    if config.zmq_topics.is_empty() {
+        return Ok(None);
+    }
+    let publisher = Publisher::bind(config.zmq_port, &config.zmq_topics)?;
+    config.zmq_port = publisher.port();
+    Ok(Some(publisher))
+}
+
+fn retry<T, E: Display>(goal: &str, mut attempt: impl FnMut() -> Result<T, E>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match attempt() {
+            Ok(value) => return value,
+            Err(error) => assert!(Instant::now() < deadline, "cannot {goal}: {error}"),
+        }
+        sleep(RETRY_INTERVAL);
+    }
+}
