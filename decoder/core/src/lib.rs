@@ -17,7 +17,8 @@
 //!
 //! For a whole transaction, call [`Transaction::parse`], then
 //! [`Transaction::memo_outputs`] and [`Transaction::signer`]. The `serde`
-//! feature adds the JSON shapes, starting from `DecodedTransaction`.
+//! feature adds the JSON shapes, starting from `DecodedTransaction`, and `borsh`
+//! lets hashes be stored, txids in display order.
 
 #![no_std]
 #![forbid(unsafe_code)]

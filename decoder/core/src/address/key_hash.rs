@@ -9,6 +9,10 @@ use super::{Address, Lock, Network};
 
 /// An account: the hash160 of a public key, the same on every network.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "borsh",
+    derive(borsh::BorshSerialize, borsh::BorshDeserialize)
+)]
 pub struct KeyHash(pub [u8; 20]);
 
 impl KeyHash {

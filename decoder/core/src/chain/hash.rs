@@ -25,6 +25,7 @@ macro_rules! hash_type {
         ///
         /// It prints, parses and sorts in display order.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "borsh", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
         pub struct $name([u8; 32]);
 
         impl $name {

@@ -1,0 +1,116 @@
+//! A Bloom filter of the short byte runs in case-folded text.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use memo_decoder::Text;
+use unicase::UniCase;
+
+pub const BITS: usize = 4096;
+/// Each byte value has a bit to itself, which tells scripts apart exactly.
+const BYTE_BITS: usize = 256;
+const LONGEST_RUN: usize = 4;
+/// A filter is closed with about a quarter of its bits set, so each bit that a
+/// term tests rules out three in four.
+const CROWDED_BITS: u32 = 900;
+
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
+pub struct Filter([u8; BITS / 8]);
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self([0; BITS / 8])
+    }
+}
+
+impl Filter {
+    /// Passes every term.
+    pub const FULL: Self = Self([u8::MAX; BITS / 8]);
+
+    pub fn of(text: Text) -> Self {
+        let mut filter = Self::default();
+        each_bit(fold(text).as_bytes(), |bit| {
+            filter.0[bit / 8] |= 1 << (bit % 8)
+        });
+        filter
+    }
+
+    pub fn include(&mut self, other: &Self) {
+        for (word, other) in self.0.as_chunks_mut().0.iter_mut().zip(other.words()) {
+            *word = (u64::from_le_bytes(*word) | other).to_le_bytes();
+        }
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.words().map(u64::count_ones).sum::<u32>() >= CROWDED_BITS
+    }
+
+    pub fn has(&self, bit: u16) -> bool {
+        self.0[usize::from(bit / 8)] >> (bit % 8) & 1 == 1
+    }
+
+    pub fn for_each_set_bit(&self, mut each: impl FnMut(usize)) {
+        for (index, mut word) in self.words().enumerate() {
+            while word != 0 {
+                each(index * 64 + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+    }
+
+    fn words(&self) -> impl Iterator<Item = u64> {
+        self.0
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word))
+    }
+}
+
+/// What a reader looks for.
+pub struct Term(String);
+
+impl Term {
+    /// `None` if it is blank.
+    pub fn new(typed: &str) -> Option<Self> {
+        let term = fold(typed.trim().into());
+        (!term.is_empty()).then_some(Self(term))
+    }
+
+    pub fn is_in(&self, text: Text) -> bool {
+        fold(text).contains(&self.0)
+    }
+
+    /// The bits that a filter must have, the hashed ones first.
+    pub fn bits(&self) -> Vec<u16> {
+        let mut bits = Vec::new();
+        each_bit(self.0.as_bytes(), |bit| bits.push(bit as u16));
+        bits.sort_unstable_by(|a, b| b.cmp(a));
+        bits.dedup();
+        bits
+    }
+}
+
+/// By a locked library's tables: the standard library's change with the compiler.
+fn fold(text: Text) -> String {
+    let text = text.lossy();
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => UniCase::unicode(text).to_folded_case(),
+    }
+}
+
+fn each_bit(folded: &[u8], mut each: impl FnMut(usize)) {
+    let mut window = 0_u32;
+    for (index, &byte) in folded.iter().enumerate() {
+        each(byte.into());
+        window = window << 8 | u32::from(byte);
+        for length in 2..=LONGEST_RUN.min(index + 1) {
+            let run = u64::from(window << (32 - 8 * length)) << 8 | length as u64;
+            // Fibonacci hashing, scaled to the bits that are left.
+            let hash = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+            each(BYTE_BITS + ((hash * (BITS - BYTE_BITS) as u64) >> 32) as usize);
+        }
+    }
+}

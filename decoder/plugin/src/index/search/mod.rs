@@ -1,0 +1,185 @@
+//! Substring search with no key per n-gram.
+//!
+//! Consecutive texts share a [`Filter`] until it is crowded: a group. Once a
+//! shard's worth of groups has closed, their filters are turned on their side
+//! into one slice per bit, so a term reads only the slices of its own bits.
+
+mod filter;
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+pub use self::filter::{Filter, Term};
+use super::entries::Entry;
+use crate::contract::KeyKind;
+use crate::store::{Batch, Position, Reader, Span, Table};
+
+const OPEN_GROUPS: Table<Corpus, OpenGroup> = Table::new(0x30, "search open group");
+const GROUPS: Table<(Corpus, [u8; 4]), Vec<Position>> = Table::new(0x31, "search group");
+/// Of the newest shard's groups, by their place in it. The next shard overwrites them.
+const FILTERS: Table<(Corpus, [u8; 4]), Filter> = Table::new(0x32, "search filter");
+/// By shard and bit. One that would be all zeros is left out.
+const SLICES: Table<(Corpus, [u8; 4], [u8; 2]), Slice> = Table::new(0x33, "search slice");
+
+const GROUP_TEXTS: usize = 32;
+const SHARD_GROUPS: u32 = 2048;
+/// Slices are read this many at a time, until no group is left or a term has had its share.
+const SLICES_AT_ONCE: usize = 6;
+const SLICES_PER_TERM: usize = 30;
+
+type Slice = [u8; SHARD_GROUPS as usize / 8];
+
+#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
+pub enum Corpus {
+    Posts,
+    People,
+    Topics,
+}
+
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+struct OpenGroup {
+    number: u32,
+    members: Vec<Position>,
+    filter: Filter,
+}
+
+pub fn key_kinds() -> [KeyKind; 4] {
+    [
+        OPEN_GROUPS.kind(),
+        GROUPS.kind(),
+        FILTERS.kind(),
+        SLICES.kind(),
+    ]
+}
+
+pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filter) {
+    let mut group = batch.get(&OPEN_GROUPS, &corpus).unwrap_or_default();
+    group.members.push(position);
+    group.filter.include(filter);
+    if group.filter.is_crowded() || group.members.len() == GROUP_TEXTS {
+        let (shard, place) = (group.number / SHARD_GROUPS, group.number % SHARD_GROUPS);
+        batch.put(
+            &GROUPS,
+            &(corpus, group.number.to_be_bytes()),
+            &group.members,
+        );
+        batch.put(&FILTERS, &(corpus, place.to_be_bytes()), &group.filter);
+        if place + 1 == SHARD_GROUPS {
+            slice_shard(batch, corpus, shard);
+        }
+        group = OpenGroup {
+            number: group.number + 1,
+            ..OpenGroup::default()
+        };
+    }
+    batch.put(&OPEN_GROUPS, &corpus, &group);
+}
+
+/// The largest step that `apply` takes, and the same size every time.
+fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
+    let mut slices: Vec<Slice> = vec![[0; _]; filter::BITS];
+    for place in 0..SHARD_GROUPS {
+        let filter = batch
+            .get(&FILTERS, &(corpus, place.to_be_bytes()))
+            .unwrap_or_default();
+        let (byte, mask) = (place as usize / 8, 1 << (place % 8));
+        filter.for_each_set_bit(|bit| slices[bit][byte] |= mask);
+    }
+    for (bit, slice) in (0_u16..).zip(&slices).filter(|(_, slice)| !is_empty(slice)) {
+        batch.put(
+            &SLICES,
+            &(corpus, shard.to_be_bytes(), bit.to_be_bytes()),
+            slice,
+        );
+    }
+}
+
+fn is_empty(slice: &Slice) -> bool {
+    slice.iter().all(|&byte| byte == 0)
+}
+
+/// The entries in `span` that may hold `term`, newest first. The caller checks each.
+pub fn candidates<'a>(
+    state: Reader<'a>,
+    corpus: Corpus,
+    term: &Term,
+    span: Span,
+) -> impl Iterator<Item = Entry> + use<'a> {
+    let bits = term.bits();
+    let open = state.get(&OPEN_GROUPS, &corpus).unwrap_or_default();
+    let end = groups_before(state, corpus, open.number, span.end);
+    let sliced = open.number - open.number % SHARD_GROUPS;
+
+    let newest = bits
+        .iter()
+        .all(|&bit| open.filter.has(bit))
+        .then_some(open.members);
+    let place = |number: u32| (corpus, number.saturating_sub(sliced).to_be_bytes());
+    let unsliced = state
+        .range(&FILTERS, place(sliced)..place(end))
+        .descending()
+        .unscoped();
+    let unsliced = unsliced.filter_map({
+        let bits = bits.clone();
+        move |(place, filter)| {
+            (bits.iter().all(|&bit| filter.has(bit))).then(|| sliced + u32::from_be_bytes(place))
+        }
+    });
+    let shards = (0..end.min(sliced).div_ceil(SHARD_GROUPS)).rev();
+    let older = shards.flat_map(move |shard| passing_groups(state, corpus, shard, &bits));
+    let closed = (unsliced.chain(older).filter(move |&number| number < end))
+        .filter_map(move |number| state.get(&GROUPS, &(corpus, number.to_be_bytes())));
+
+    let Span { start, end } = span;
+    (newest.into_iter().chain(closed))
+        .take_while(move |members| members.last().is_none_or(|&last| last >= start))
+        .flat_map(move |members| {
+            state.entries(
+                members
+                    .into_iter()
+                    .rev()
+                    .filter(|at| (start..end).contains(at)),
+            )
+        })
+}
+
+/// How many of the `closed` groups start before `position`.
+fn groups_before(state: Reader, corpus: Corpus, closed: u32, position: Position) -> u32 {
+    let (mut low, mut high) = (0, closed);
+    while low < high && position < Position::END {
+        let middle = low.midpoint(high);
+        let members = state
+            .get(&GROUPS, &(corpus, middle.to_be_bytes()))
+            .unwrap_or_default();
+        match members.first().is_some_and(|&first| first < position) {
+            true => low = middle + 1,
+            false => high = middle,
+        }
+    }
+    high
+}
+
+/// Newest first.
+fn passing_groups(state: Reader, corpus: Corpus, shard: u32, bits: &[u16]) -> Vec<u32> {
+    let mut passing: Slice = [u8::MAX; _];
+    for bits in bits[..bits.len().min(SLICES_PER_TERM)].chunks(SLICES_AT_ONCE) {
+        let keys = bits
+            .iter()
+            .map(|bit| (corpus, shard.to_be_bytes(), bit.to_be_bytes()));
+        for slice in state.get_all(&SLICES, keys) {
+            let slice = slice.unwrap_or([0; _]);
+            passing
+                .iter_mut()
+                .zip(slice)
+                .for_each(|(kept, byte)| *kept &= byte);
+        }
+        if is_empty(&passing) {
+            return Vec::new();
+        }
+    }
+    let passes = |place: &u32| passing[*place as usize / 8] >> (place % 8) & 1 == 1;
+    let places = (0..SHARD_GROUPS).rev().filter(passes);
+    places.map(|place| shard * SHARD_GROUPS + place).collect()
+}

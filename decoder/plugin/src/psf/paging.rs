@@ -1,0 +1,139 @@
+//! PSF's `limit` and `offset`, and its lists that come whole.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use serde::Serialize;
+
+use crate::http::{Outcome, Query, Refusal};
+use crate::store::Position;
+
+const LARGEST_PAGE: u64 = 100;
+/// Search and notifications count no further than this past the page.
+const COUNTED_PAST_PAGE: usize = 500;
+/// A block with more items than this is sorted in runs of this many.
+const SORTED_RUN: usize = 2_000;
+pub const WHOLE_LIST_LIMIT: usize = 200_000;
+
+#[derive(Clone, Copy)]
+pub struct Paging {
+    limit: u64,
+    offset: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pagination {
+    limit: u64,
+    offset: u64,
+    pub total: u64,
+    pub has_more: bool,
+}
+
+impl Paging {
+    pub fn of(query: &Query) -> Outcome<Self> {
+        let number = |name, default| query.get(name).map_or(Some(default), leading_integer);
+        let limit = number("limit", LARGEST_PAGE).filter(|&limit| limit > 0);
+        let limit = limit.ok_or_else(|| Refusal::invalid("limit", "must be a positive integer"))?;
+        if limit > LARGEST_PAGE {
+            return Err(Refusal::invalid(
+                "limit",
+                format_args!("cannot exceed {LARGEST_PAGE}"),
+            ));
+        }
+        let offset = number("offset", 0)
+            .ok_or_else(|| Refusal::invalid("offset", "must be a non-negative integer"))?;
+        Ok(Self { limit, offset })
+    }
+
+    /// How many items come up to the page's end.
+    pub fn end(self) -> usize {
+        self.start().saturating_add(self.limit as usize)
+    }
+
+    /// The page of a list whose length is known.
+    pub fn cut<T>(self, items: impl Iterator<Item = T>, total: u64) -> (Vec<T>, Pagination) {
+        let wanted = total.saturating_sub(self.offset).min(self.limit) as usize;
+        let page = items.skip(self.start()).take(wanted).collect();
+        (page, self.pagination(total))
+    }
+
+    /// The page of a list that comes newest first and is to be sorted within each
+    /// block. `load` is called only for the blocks that the page touches.
+    pub fn cut_sorted<T, Loaded, Order: Ord>(
+        self,
+        mut items: impl Iterator<Item = (Position, T)>,
+        load: impl Fn(&[(Position, T)]) -> Vec<(Order, Loaded)>,
+    ) -> (Vec<Loaded>, Pagination) {
+        let counted = self.end().saturating_add(COUNTED_PAST_PAGE);
+        let mut seen: Vec<_> = items.by_ref().take(counted).collect();
+        if let Some(&(last, _)) = seen.get(self.end() - 1)
+            && seen.len() == counted
+            && seen[counted - 1].0.height == last.height
+        {
+            seen.extend(
+                items
+                    .take_while(|(at, _)| at.height == last.height)
+                    .take(SORTED_RUN),
+            );
+        }
+
+        let (mut page, mut start) = (Vec::new(), 0);
+        let blocks = seen.chunk_by(|(a, _), (b, _)| a.height == b.height);
+        for run in blocks.flat_map(|block| block.chunks(SORTED_RUN)) {
+            if start < self.end() && start + run.len() > self.start() {
+                let mut loaded = load(run);
+                loaded.sort_by(|(a, _), (b, _)| a.cmp(b));
+                let on_page = (start..)
+                    .zip(loaded)
+                    .filter(|(index, _)| self.holds(*index));
+                page.extend(on_page.map(|(_, (_, item))| item));
+            }
+            start += run.len();
+        }
+        (page, self.pagination(seen.len().min(counted) as u64))
+    }
+
+    fn start(self) -> usize {
+        self.offset.try_into().unwrap_or(usize::MAX)
+    }
+
+    fn holds(self, index: usize) -> bool {
+        (self.start()..self.end()).contains(&index)
+    }
+
+    fn pagination(self, total: u64) -> Pagination {
+        Pagination {
+            limit: self.limit,
+            offset: self.offset,
+            total,
+            has_more: self.offset.saturating_add(self.limit) < total,
+        }
+    }
+}
+
+/// As JavaScript's `parseInt` reads it, but `None` below zero.
+fn leading_integer(text: &str) -> Option<u64> {
+    let text = text.trim_start();
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let digits = unsigned.split(|c: char| !c.is_ascii_digit()).next();
+    let value = digits
+        .filter(|digits| !digits.is_empty())?
+        .parse()
+        .unwrap_or(u64::MAX);
+    (value == 0 || !text.starts_with('-')).then_some(value)
+}
+
+/// A list that PSF's clients take as complete is refused rather than cut short.
+pub fn whole<T>(items: impl Iterator<Item = T>) -> Outcome<Vec<T>> {
+    let items: Vec<_> = items.take(WHOLE_LIST_LIMIT + 1).collect();
+    match items.len() > WHOLE_LIST_LIMIT {
+        true => Err(too_long()),
+        false => Ok(items),
+    }
+}
+
+pub fn too_long() -> Refusal {
+    let detail = format!("this has over {WHOLE_LIST_LIMIT} items; page through it under /v1");
+    Refusal::new(422, detail)
+}

@@ -1,0 +1,27 @@
+//! Typed tables over the host's ordered bytes.
+
+mod batch;
+mod memory;
+mod merge;
+mod position;
+mod reader;
+mod table;
+
+use alloc::vec::Vec;
+
+use memo_decoder::Txid;
+
+pub use self::batch::Batch;
+pub use self::memory::MemoryStore;
+pub use self::merge::Merge;
+pub use self::position::{Position, Span};
+pub use self::reader::{Reader, Rows};
+pub use self::table::{Key, List, Table, Value};
+use crate::contract::{Range, Row, Transaction, View};
+
+/// The contract's imports: the host in the sandbox, or a [`MemoryStore`] in a test.
+pub trait Store {
+    fn get(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>>;
+    fn scan(&self, view: View, range: &Range) -> Vec<Row>;
+    fn find(&self, txid: Txid) -> Option<Transaction>;
+}
