@@ -1,4 +1,4 @@
-//! A simulated Bitcoin Cash node, and chains for it to serve.
+//! A simulated Bitcoin Cash node, chains for it to serve, and the real [`Host`] to run against it.
 //!
 //! [`SimNode`] speaks the real node's JSON-RPC and ZMQ. It is fed by the recorded [`Story`] or by a
 //! seeded [`ChainBuilder`]. Nothing here uses the decoder, so tests can hold one against the other.
@@ -23,6 +23,8 @@
 mod block;
 mod builder;
 mod cashaddr;
+mod host;
+mod mainnet;
 mod node;
 pub mod script;
 mod shared;
@@ -34,6 +36,8 @@ pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use block::Block;
 pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, TxBuilder};
+pub use host::{Host, Outcome, Reply};
+pub use mainnet::MainnetBlock;
 pub use node::{Fault, FaultRule, NodeConfig, Refusal, SimNode, Topic, TxIndex};
 pub use shared::shared;
 pub use story::Story;

@@ -1,0 +1,92 @@
+//! Fetches and scans blocks ahead of the follower, a few batches at a time.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use super::scan::{ScannedBlock, scan};
+use crate::node::{Node, NodeError};
+use crate::wire::Prefixes;
+
+/// With the follower's own calls this fills the node's four default RPC threads.
+const BATCHES_IN_FLIGHT: usize = 3;
+const TARGET_BATCH_BYTES: usize = 2 << 20;
+/// Sizes are not known in advance and the node builds a reply whole, so this
+/// bounds its memory when blocks suddenly grow.
+const MAX_BATCH_BLOCKS: u32 = 32;
+
+type Batch = Result<Vec<ScannedBlock>, NodeError>;
+
+/// Yields the blocks at `heights`, in order and in batches.
+pub struct Prefetch {
+    node: Arc<Node>,
+    prefixes: Arc<Prefixes>,
+    heights: Range<u32>,
+    batch_blocks: u32,
+    in_flight: VecDeque<JoinHandle<Batch>>,
+}
+
+impl Prefetch {
+    pub fn new(node: Arc<Node>, prefixes: Prefixes, heights: Range<u32>) -> Self {
+        Self {
+            node,
+            prefixes: Arc::new(prefixes),
+            heights,
+            batch_blocks: 1,
+            in_flight: VecDeque::new(),
+        }
+    }
+
+    fn top_up(&mut self) {
+        while self.in_flight.len() < BATCHES_IN_FLIGHT && !self.heights.is_empty() {
+            let start = self.heights.start;
+            self.heights.start = self.heights.end.min(start + self.batch_blocks);
+            let heights = start..self.heights.start;
+            let (node, prefixes) = (self.node.clone(), self.prefixes.clone());
+            let worker = thread::spawn(move || fetch(&node, &prefixes, heights));
+            self.in_flight.push_back(worker);
+        }
+    }
+
+    fn adapt(&mut self, blocks: &[ScannedBlock]) {
+        let mean_size = blocks.iter().map(|block| block.size).sum::<usize>() / blocks.len();
+        let fitting = (TARGET_BATCH_BYTES / mean_size) as u32;
+        self.batch_blocks = fitting.clamp(1, MAX_BATCH_BLOCKS.min(2 * self.batch_blocks));
+    }
+}
+
+impl Iterator for Prefetch {
+    type Item = Batch;
+
+    fn next(&mut self) -> Option<Batch> {
+        self.top_up();
+        let batch = self.in_flight.pop_front()?.join();
+        let batch = batch.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if let Ok(blocks) = &batch {
+            self.adapt(blocks);
+            self.top_up();
+        }
+        Some(batch)
+    }
+}
+
+/// Waits for abandoned batches, so that retries cannot pile up on the node.
+impl Drop for Prefetch {
+    fn drop(&mut self) {
+        for worker in self.in_flight.drain(..) {
+            let _ = worker.join();
+        }
+    }
+}
+
+fn fetch(node: &Node, prefixes: &Prefixes, heights: Range<u32>) -> Batch {
+    let hashes = node.block_hashes(heights.clone())?;
+    let mut blocks = Vec::with_capacity(hashes.len());
+    node.raw_blocks(&hashes, |hash, raw| {
+        let height = heights.start + blocks.len() as u32;
+        blocks.push(scan(height, hash, raw, prefixes)?);
+        Ok(())
+    })?;
+    Ok(blocks)
+}

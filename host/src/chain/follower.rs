@@ -1,0 +1,228 @@
+//! Keeps the archive's chain equal to the node's, and tells the indexer.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tracing::{info, warn};
+
+use super::fetch::Prefetch;
+use super::origin::{self, WrongNode};
+use super::spent;
+use crate::index::Update;
+use crate::node::{Backoff, ChainInfo, Node, NodeError, TxIndex};
+use crate::shutdown::Shutdown;
+use crate::status::Status;
+use crate::store::{BlockId, Chain, Database, Origin};
+use crate::wire::Prefixes;
+
+/// How often the indexer is told of progress during catch-up.
+const HANDOVER_INTERVAL: Duration = Duration::from_millis(100);
+/// A long catch-up pauses after this many blocks to look at the node afresh.
+const BLOCKS_PER_ROUND: u32 = 5_000;
+/// Hashes compared per call while looking for a fork.
+const FORK_SEARCH_STEP: u32 = 32;
+
+pub struct FollowerSettings {
+    pub start_height: Option<u32>,
+    pub prefixes: Prefixes,
+    pub poll_interval: Duration,
+}
+
+pub struct Follower {
+    pub settings: FollowerSettings,
+    pub node: Arc<Node>,
+    pub database: Arc<Database>,
+    pub status: Arc<Status>,
+    pub indexer: Sender<Update>,
+    pub shutdown: Shutdown,
+}
+
+/// What has been logged already, so that polling does not repeat it.
+#[derive(Default)]
+struct Said {
+    connected: bool,
+    tx_index: Option<TxIndex>,
+    waiting: bool,
+}
+
+impl Follower {
+    /// Returns on shutdown, or with what only the operator can mend.
+    pub fn run(self) -> Result<()> {
+        let mut said = Said::default();
+        let mut backoff = Backoff::default();
+        loop {
+            let pause = match self.round(&mut said) {
+                Ok(pause) => {
+                    self.status.archiving.recovered("archiving has resumed");
+                    backoff = Backoff::default();
+                    pause
+                }
+                Err(_) if self.shutdown.is_requested() => return Ok(()),
+                Err(error) if is_fatal(&error) => return Err(error),
+                Err(error) => {
+                    self.status.archiving.failed(format!("{error:#}"));
+                    backoff.next_pause()
+                }
+            };
+            if !self.shutdown.sleep(pause) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Moves towards the node's tip, and returns how long to pause.
+    fn round(&self, said: &mut Said) -> Result<Duration> {
+        let node = self.node.chain_info()?;
+        let chain = self.chain_for(&node)?;
+        if !std::mem::replace(&mut said.connected, true) {
+            info!(
+                "the node is on \"{}\" at height {}",
+                node.chain, node.height
+            );
+        }
+        self.status.saw_node(BlockId {
+            height: node.height,
+            hash: node.hash,
+        });
+        if chain.tip().is_some_and(|tip| tip.hash == node.hash) {
+            return Ok(self.settings.poll_interval);
+        }
+
+        let fork = self.last_common_block(&chain, &node)?;
+        let first = fork.map_or(chain.origin().start_height, |fork| fork.height + 1);
+        // A node that is still syncing has not dropped our newer blocks: it has yet to see them.
+        if first > node.height && (node.syncing || fork.is_none()) {
+            if !std::mem::replace(&mut said.waiting, true) {
+                let wanted = chain.tip().map_or(first, |tip| tip.height);
+                info!(
+                    "waiting for the node, at height {}, to reach {wanted}",
+                    node.height
+                );
+            }
+            return Ok(self.settings.poll_interval);
+        }
+        said.waiting = false;
+        origin::check_pruning(&node, first)?;
+        if let Some(tip) = chain.tip().filter(|&tip| Some(tip) != fork) {
+            info!("the node has dropped blocks {first} to {}", tip.height);
+        }
+
+        let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
+        let outcome = self.archive(chain.ending_at(fork)?, first..end, self.tx_index(said)?);
+        self.hand_over()?;
+        outcome?;
+        Ok(Duration::ZERO)
+    }
+
+    /// The archived chain. Until a folder holds a block, it takes the network
+    /// and start height that it is offered.
+    fn chain_for(&self, node: &ChainInfo) -> Result<Chain> {
+        let recorded = self.database.chain()?;
+        if let Some(chain) = recorded.as_ref().filter(|chain| chain.tip().is_some()) {
+            origin::check_network(node, chain.origin())?;
+            return Ok(chain.clone());
+        }
+        let settings = &self.settings;
+        let origin: Origin =
+            origin::for_new_folder(node, settings.start_height, &settings.prefixes);
+        match recorded {
+            Some(chain) if *chain.origin() == origin => Ok(chain),
+            _ => {
+                origin::check_pruning(node, origin.start_height)?;
+                let chain = self.database.record_origin(&origin)?;
+                self.hand_over()?;
+                Ok(chain)
+            }
+        }
+    }
+
+    fn last_common_block(&self, chain: &Chain, node: &ChainInfo) -> Result<Option<BlockId>> {
+        let Some(tip) = chain.tip() else {
+            return Ok(None);
+        };
+        let start = chain.origin().start_height;
+        let mut end = tip.height.min(node.height) + 1;
+        let mut step = 1;
+        while end > start {
+            let heights = end.saturating_sub(step).max(start)..end;
+            let hashes = self.node.block_hashes(heights.clone())?;
+            for (height, hash) in heights.clone().zip(hashes).rev() {
+                let block = BlockId { height, hash };
+                if chain.contains(block)? {
+                    return Ok(Some(block));
+                }
+            }
+            (end, step) = (heights.start, FORK_SEARCH_STEP);
+        }
+        Ok(None)
+    }
+
+    /// Makes the blocks at `heights` the successors of `chain`.
+    fn archive(
+        &self,
+        mut chain: Chain,
+        heights: std::ops::Range<u32>,
+        tx_index: TxIndex,
+    ) -> Result<()> {
+        if heights.is_empty() {
+            self.database.extend_chain(&chain, &[])?;
+        }
+        let mut handed_over = Instant::now();
+        for batch in Prefetch::new(self.node.clone(), chain.origin().prefixes.clone(), heights) {
+            let (mut blocks, mut transactions) = (Vec::new(), 0);
+            let mut parent = chain.tip();
+            for scanned in batch? {
+                let block = scanned.block;
+                if parent.is_some_and(|parent| parent.hash != block.header.prev_blockhash) {
+                    let reason = format!("the node's chain changed at height {}", block.id.height);
+                    return Err(NodeError::Inconsistent(reason).into());
+                }
+                parent = Some(block.id);
+                transactions += scanned.transaction_count;
+                blocks.push(block);
+            }
+            spent::resolve(&mut blocks, &chain, &self.node, tx_index)?;
+            if self.shutdown.is_requested() {
+                return Err(NodeError::Stopping.into());
+            }
+            chain = self.database.extend_chain(&chain, &blocks)?;
+            self.status.scanned(transactions);
+            if handed_over.elapsed() >= HANDOVER_INTERVAL {
+                self.hand_over()?;
+                handed_over = Instant::now();
+            }
+        }
+        Ok(())
+    }
+
+    fn tx_index(&self, said: &mut Said) -> Result<TxIndex, NodeError> {
+        let tx_index = self.node.tx_index()?;
+        if said.tx_index.replace(tx_index) != Some(tx_index) {
+            match tx_index {
+                TxIndex::Absent => warn!(
+                    "the node has no transaction index, so catching up is several times slower: \
+                     add txindex=1 to its bitcoin.conf"
+                ),
+                TxIndex::Building => {
+                    info!("catching up is slower until the node has built its transaction index");
+                }
+                TxIndex::Ready => {}
+            }
+        }
+        Ok(tx_index)
+    }
+
+    fn hand_over(&self) -> Result<()> {
+        if let Some(chain) = self.database.chain()? {
+            // The indexer is gone only when the host is stopping.
+            let _ = self.indexer.send(Update::Chain(chain));
+        }
+        Ok(())
+    }
+}
+
+fn is_fatal(error: &anyhow::Error) -> bool {
+    error.is::<WrongNode>() || error.downcast_ref().is_some_and(NodeError::is_fatal)
+}

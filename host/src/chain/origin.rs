@@ -1,0 +1,54 @@
+//! Whether a node can feed a data folder, and where a new folder starts.
+
+use crate::node::ChainInfo;
+use crate::store::Origin;
+use crate::wire::Prefixes;
+
+/// Memo began in April 2018, just after this block.
+const MAINNET_START_HEIGHT: u32 = 525_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WrongNode {
+    #[error(
+        "the node is on the network \"{node}\" but the data folder holds \"{data}\": point RPC_IP \
+         and RPC_PORT at a \"{data}\" node, or use another --data-dir"
+    )]
+    Network { node: String, data: String },
+    #[error(
+        "the node has pruned the blocks below {lowest} and the index needs block {needed}: use an \
+         unpruned node, or START_BLOCK_HEIGHT={lowest} or higher with a new --data-dir"
+    )]
+    Pruned { needed: u32, lowest: u32 },
+}
+
+pub fn for_new_folder(node: &ChainInfo, start_height: Option<u32>, prefixes: &Prefixes) -> Origin {
+    let default_start = match node.chain.as_str() {
+        "main" => MAINNET_START_HEIGHT,
+        _ => 0,
+    };
+    Origin {
+        network: node.chain.clone(),
+        start_height: start_height.unwrap_or(default_start),
+        prefixes: prefixes.clone(),
+    }
+}
+
+pub fn check_network(node: &ChainInfo, origin: &Origin) -> Result<(), WrongNode> {
+    if node.chain == origin.network {
+        return Ok(());
+    }
+    Err(WrongNode::Network {
+        node: node.chain.clone(),
+        data: origin.network.clone(),
+    })
+}
+
+pub fn check_pruning(node: &ChainInfo, needed: u32) -> Result<(), WrongNode> {
+    if node.prune_height <= needed {
+        return Ok(());
+    }
+    Err(WrongNode::Pruned {
+        needed,
+        lowest: node.prune_height,
+    })
+}

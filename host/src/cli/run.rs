@@ -1,0 +1,139 @@
+//! `memo-host run`: starts the threads, and stops them on a signal or a fatal error.
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::MultiProgress;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::spawn_blocking;
+use tracing::{info, warn};
+
+use super::{Settings, logging, progress};
+use crate::chain::{Follower, FollowerSettings};
+use crate::index::{Indexer, Update};
+use crate::node::{Node, Rpc};
+use crate::sandbox::{DEFAULT_PLUGIN, Plugin, engine};
+use crate::shutdown::Shutdown;
+use crate::status::Status;
+use crate::store::{DataFolder, Database, Origin};
+use crate::{admin, http};
+
+pub fn run(settings: &Settings) -> Result<()> {
+    let bars = MultiProgress::new();
+    logging::start(bars.clone());
+    let folder = DataFolder::claim(&settings.data_dir)?;
+    let listener = listen(SocketAddr::new(settings.bind, settings.port))?;
+    let database = Database::open(&folder.database())?;
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(serve(settings, &folder, listener, &database, &bars));
+    // The follower may be waiting for a node that hangs, and has nothing to save.
+    runtime.shutdown_background();
+    let _ = bars.clear();
+    outcome.and(database.close())
+}
+
+async fn serve(
+    settings: &Settings,
+    folder: &DataFolder,
+    listener: TcpListener,
+    database: &Arc<Database>,
+    bars: &MultiProgress,
+) -> Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let engine = engine::optimising(&folder.compiled_plugins())?;
+    let plugin = Arc::new(Plugin::load(&engine, DEFAULT_PLUGIN)?);
+    if let Some(chain) = database.chain()?.filter(|chain| chain.tip().is_some()) {
+        check_origin(chain.origin(), settings, &plugin)?;
+    }
+    let status = Arc::new(Status::new(plugin.clone()));
+    let indexer = Indexer::open(database.clone(), plugin.clone(), status.clone())?;
+    admin::serve(folder.path(), status.clone())?;
+    announce(listener.local_addr()?, folder);
+
+    let shutdown = Shutdown::default();
+    let (updates, inbox) = mpsc::channel();
+    let rpc = Rpc::new(&settings.node(), status.node_link.clone(), shutdown.clone());
+    let follower = Follower {
+        settings: FollowerSettings {
+            start_height: settings.start_block_height,
+            prefixes: plugin.prefixes.clone(),
+            poll_interval: Duration::from_millis(settings.poll_interval_ms),
+        },
+        node: Arc::new(Node(rpc)),
+        database: database.clone(),
+        status: status.clone(),
+        indexer: updates.clone(),
+        shutdown: shutdown.clone(),
+    };
+    let follower = spawn_blocking(move || follower.run());
+    let mut indexer = spawn_blocking(move || indexer.run(&inbox));
+    thread::spawn({
+        let (status, bars, shutdown) = (status.clone(), bars.clone(), shutdown.clone());
+        move || progress::show(&status, &bars, &shutdown)
+    });
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    let server = http::serve(listener, status, settings.for_plugin());
+
+    let outcome = tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        outcome = follower => outcome.context("the follower crashed").flatten(),
+        outcome = server => outcome.context("the HTTP server failed"),
+        outcome = &mut indexer => return outcome.context("the indexer crashed"),
+    };
+    shutdown.request();
+    let _ = updates.send(Update::Stop);
+    indexer.await?;
+    outcome.inspect(|()| info!("stopped"))
+}
+
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let listener = TcpListener::bind(address).map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => anyhow!(
+            "port {} is already in use: stop the program that has it, or choose another PORT",
+            address.port()
+        ),
+        _ => anyhow!("cannot listen on {address} ({error}): check BIND and PORT"),
+    })?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+fn announce(address: SocketAddr, folder: &DataFolder) {
+    let reach = match address.ip().is_loopback() {
+        true => " (this machine only; BIND=0.0.0.0 opens it to others)",
+        false => "",
+    };
+    info!(
+        "serving http://{address}{reach} from {}",
+        folder.path().display()
+    );
+}
+
+fn check_origin(origin: &Origin, settings: &Settings, plugin: &Plugin) -> Result<()> {
+    ensure!(
+        origin.prefixes.cover(&plugin.prefixes),
+        "the plugin needs scripts that start {}, and the data folder was scanned only for {}: \
+         index into a new --data-dir",
+        plugin.prefixes.to_hex().join(", "),
+        origin.prefixes.to_hex().join(", ")
+    );
+    let recorded = origin.start_height;
+    if let Some(wanted) = settings
+        .start_block_height
+        .filter(|&wanted| wanted != recorded)
+    {
+        warn!(
+            "START_BLOCK_HEIGHT is {wanted}, but this data folder starts at {recorded} and goes \
+             on from there: set START_BLOCK_HEIGHT={recorded}, or use a new --data-dir to start \
+             at {wanted}"
+        );
+    }
+    Ok(())
+}

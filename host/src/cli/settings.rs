@@ -1,0 +1,155 @@
+//! Settings: a flag wins over the environment, which wins over `.env`.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv6Addr};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use axum::http::uri::Authority;
+use clap::error::ErrorKind;
+use clap::{Args, Parser};
+use dotenv::{EnvLoader, EnvMap, EnvSequence};
+
+use crate::node::Endpoint;
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings (also read from the environment and from ./.env)")]
+pub struct Settings {
+    /// Where the archive and the index are kept
+    #[arg(long, env, global = true, default_value = "memo-data")]
+    pub data_dir: PathBuf,
+
+    /// The node's host name or IP address
+    #[arg(long, env, global = true, default_value = "127.0.0.1", value_parser = host)]
+    pub rpc_ip: String,
+
+    /// The node's JSON-RPC port
+    #[arg(long, env, global = true, default_value_t = 8332)]
+    pub rpc_port: u16,
+
+    /// The node's rpcuser
+    #[arg(long, env, global = true, default_value = "bitcoin")]
+    pub rpc_user: String,
+
+    /// The node's rpcpassword
+    #[arg(long, env, global = true, default_value = "password")]
+    #[arg(
+        hide_env_values = true,
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
+    pub rpc_pass: String,
+
+    /// The first block of a new data folder [default: 525000 on mainnet, 0 elsewhere]
+    #[arg(long, env, global = true, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
+    pub start_block_height: Option<u32>,
+
+    /// How often to ask the node for news
+    #[arg(long, env, global = true, default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=3_600_000))]
+    pub poll_interval_ms: u64,
+
+    /// The address to serve on; 0.0.0.0 opens the port to other machines
+    #[arg(long, env, global = true, default_value = "127.0.0.1")]
+    pub bind: IpAddr,
+
+    /// The port to serve on; 0 picks a free one
+    #[arg(long, env, global = true, default_value_t = 5021)]
+    pub port: u16,
+
+    /// How many blocks back PSF's notifications route looks [default: 25000]
+    #[arg(long, env, global = true)]
+    notification_block_window: Option<u32>,
+
+    /// NAME=VALUE for the plugin's routes; may be repeated
+    #[arg(long, env, global = true, value_delimiter = ',', value_parser = name_and_value)]
+    plugin_setting: Vec<(String, String)>,
+}
+
+impl Settings {
+    pub fn node(&self) -> Endpoint {
+        Endpoint {
+            address: format!("{}:{}", self.rpc_ip, self.rpc_port),
+            user: self.rpc_user.clone(),
+            password: self.rpc_pass.clone(),
+        }
+    }
+
+    /// Each name once; the last value given wins.
+    pub fn for_plugin(&self) -> Vec<(String, String)> {
+        let window = (self.notification_block_window)
+            .map(|blocks| ("NOTIFICATION_BLOCK_WINDOW".into(), blocks.to_string()));
+        let settings: BTreeMap<_, _> = self.plugin_setting.iter().cloned().chain(window).collect();
+        settings.into_iter().collect()
+    }
+}
+
+pub fn parse<Cli: Parser>() -> Result<Cli> {
+    let file = read_dotenv()?;
+    let command = Cli::command().mut_args(|argument| {
+        let Some(name) = argument.get_env().map(ToOwned::to_owned) else {
+            return argument;
+        };
+        // As in PSF's programs, an empty variable counts as unset.
+        let unset = std::env::var_os(&name).is_none_or(|value| value.is_empty());
+        let argument = if unset { argument.env(None) } else { argument };
+        let name = name.to_string_lossy();
+        let help = format!(
+            "{} [env: {name}]",
+            argument.get_help().cloned().unwrap_or_default()
+        );
+        let argument = argument.hide_env(true).help(help);
+        match file.get(&name).filter(|value| !value.is_empty()) {
+            Some(value) => argument.default_value(value.clone()),
+            None => argument,
+        }
+    });
+    match command.try_get_matches() {
+        Ok(matches) => Ok(Cli::from_arg_matches(&matches)?),
+        // Clap speaks only of the flag, which the operator may never have typed.
+        Err(error) if error.kind() == ErrorKind::ValueValidation => {
+            let message = error.to_string();
+            let cause = message.lines().next().unwrap_or_default();
+            bail!(
+                "{}; correct the flag, or the variable in the environment or in .env",
+                cause.trim_start_matches("error: ")
+            )
+        }
+        Err(error) => error.exit(),
+    }
+}
+
+fn read_dotenv() -> Result<EnvMap> {
+    // Python's virtual environments often have this name.
+    if Path::new(".env").is_dir() {
+        return Ok(EnvMap::new());
+    }
+    let loader = EnvLoader::new().sequence(EnvSequence::InputOnly);
+    loader.required(false).load().map_err(|error| match error {
+        // The library's message quotes the line, which may hold the password.
+        dotenv::Error::Parse(error, _) => {
+            anyhow!(
+                "line {} of .env is not NAME=value: {}",
+                error.line(),
+                error.kind()
+            )
+        }
+        error => anyhow!("cannot read .env, which must be UTF-8 text: {error}"),
+    })
+}
+
+/// In the form that a URL needs.
+fn host(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    if text.parse::<Ipv6Addr>().is_ok() {
+        return Ok(format!("[{text}]"));
+    }
+    match text.parse::<Authority>() {
+        Ok(authority) if authority.host() == text => Ok(text.into()),
+        _ => Err("give only a host name or IP address; the port goes in RPC_PORT"),
+    }
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().into()))
+}

@@ -1,0 +1,40 @@
+//! `memo-host status`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Settings;
+use crate::admin::{self, Command};
+use crate::status::Report;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Print the JSON of /v1/status
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
+    let report: Report = admin::ask(&settings.data_dir, &Command::Status)?;
+    if arguments.json {
+        return super::print(&serde_json::to_string_pretty(&report)?);
+    }
+    let plugin = &report.plugin;
+    let rows = [
+        ("status", report.reason.clone().unwrap_or("ok".into())),
+        ("network", or_unknown(report.network)),
+        ("height", or_unknown(report.height)),
+        ("hash", or_unknown(report.hash)),
+        ("final height", or_unknown(report.final_height)),
+        ("node height", or_unknown(report.node_height)),
+        ("start height", or_unknown(report.start_height)),
+        ("plugin", format!("{} {}", plugin.name, plugin.version)),
+        ("plugin sha256", plugin.sha256.clone()),
+    ];
+    let lines = rows.map(|(label, value)| format!("{label:<14}{value}"));
+    super::print(&lines.join("\n"))
+}
+
+fn or_unknown(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}

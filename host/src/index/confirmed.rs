@@ -1,0 +1,140 @@
+//! One generation of STATE with the newest blocks layered on it. Indexing and
+//! replaying are the same work: advancing it along a chain in the archive.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::View;
+use crate::sandbox::{Plugin, Transaction};
+use crate::store::{BlockId, Chain, Database, Generation, Layer, Stack, StateSnapshot};
+
+/// The newest blocks stay in memory, where a reorg only has to drop them.
+const LAYERED_BLOCKS: u32 = 10;
+/// A step ends after this long or this many writes, so that readers see
+/// progress and the writes that wait in memory stay few.
+const STEP_TIME: Duration = Duration::from_millis(500);
+const STEP_WRITES: usize = 100_000;
+
+pub struct Confirmed {
+    database: Arc<Database>,
+    plugin: Arc<Plugin>,
+    generation: Generation,
+    state: StateSnapshot,
+    /// Oldest first.
+    layers: VecDeque<(BlockId, Arc<Layer>)>,
+}
+
+/// Final blocks that are yet to be committed.
+struct Uncommitted {
+    writes: Arc<Layer>,
+    cursor: Option<BlockId>,
+}
+
+impl Confirmed {
+    pub fn open(
+        database: Arc<Database>,
+        plugin: Arc<Plugin>,
+        generation: Generation,
+    ) -> Result<Self> {
+        Ok(Self {
+            state: database.state(&generation)?,
+            database,
+            plugin,
+            generation,
+            layers: VecDeque::new(),
+        })
+    }
+
+    pub fn generation(&self) -> &Generation {
+        &self.generation
+    }
+
+    pub fn tip(&self) -> Option<BlockId> {
+        let newest = self.layers.back().map(|&(block, _)| block);
+        newest.or(self.generation.cursor)
+    }
+
+    /// False once a reorg has reached below the layers.
+    pub fn can_follow(&self, chain: &Chain) -> Result<bool> {
+        (self.generation.cursor).map_or(Ok(true), |cursor| chain.contains(cursor))
+    }
+
+    /// Takes one step towards the tip of a chain that it can follow. The blocks
+    /// before one that fails stay applied.
+    pub fn advance(&mut self, chain: &Chain) -> Result<()> {
+        while let Some(&(newest, _)) = self.layers.back()
+            && !chain.contains(newest)?
+        {
+            self.layers.pop_back();
+        }
+        let mut uncommitted = Uncommitted {
+            writes: Arc::default(),
+            cursor: self.generation.cursor,
+        };
+        let applied = self.apply_blocks(chain, &mut uncommitted);
+        if let Err(error) = self.commit(uncommitted) {
+            // They rest on writes that were lost.
+            self.layers.clear();
+            return Err(error);
+        }
+        applied
+    }
+
+    pub fn view(&self, archive: &Chain) -> Result<View> {
+        let final_height = self.generation.cursor.map(|cursor| cursor.height);
+        let stack = self.layered(Stack::new(self.state.clone()));
+        let chain = archive.ending_at(self.tip())?;
+        View::new(self.plugin.clone(), chain, final_height, stack)
+    }
+
+    fn apply_blocks(&mut self, chain: &Chain, uncommitted: &mut Uncommitted) -> Result<()> {
+        let started = Instant::now();
+        let tip_height = chain.tip().map_or(0, |tip| tip.height);
+        let mut height = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
+        while let Some(id) = chain.at(height)? {
+            let block = chain.block(id)?;
+            let transactions = (block.transactions.into_iter())
+                .map(|transaction| Transaction::mined(transaction, height, &block.header));
+            let under = Stack::new(self.state.clone()).under(uncommitted.writes.clone());
+            let layer = (self.plugin)
+                .apply(chain.origin().into(), self.layered(under), transactions)
+                .with_context(|| format!("cannot index block {height}"))?;
+            self.layers.push_back((id, Arc::new(layer)));
+
+            while let Some((block, layer)) =
+                (self.layers).pop_front_if(|(block, _)| block.height + LAYERED_BLOCKS <= tip_height)
+            {
+                Arc::make_mut(&mut uncommitted.writes).extend(Arc::unwrap_or_clone(layer));
+                uncommitted.cursor = Some(block);
+            }
+            // The layered blocks are one step, so that no reader sees half of a reorg.
+            let full = uncommitted.writes.len() >= STEP_WRITES || started.elapsed() >= STEP_TIME;
+            if full && self.layers.is_empty() {
+                break;
+            }
+            height += 1;
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self, Uncommitted { writes, cursor }: Uncommitted) -> Result<()> {
+        if cursor == self.generation.cursor {
+            return Ok(());
+        }
+        let generation = Generation {
+            cursor,
+            ..self.generation.clone()
+        };
+        self.database.commit(&generation, &writes)?;
+        self.state = self.database.state(&generation)?;
+        self.generation = generation;
+        Ok(())
+    }
+
+    fn layered(&self, stack: Stack) -> Stack {
+        (self.layers.iter()).fold(stack, |stack, (_, layer)| stack.under(layer.clone()))
+    }
+}

@@ -1,0 +1,69 @@
+//! What a request reads: one plugin, one tip, and nothing that can change.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use bitcoin::Txid;
+use bitcoin::hashes::Hash;
+
+use crate::sandbox::{Block, Context, Plugin, Source, StateView, Transaction};
+use crate::store::{Chain, Stack};
+
+pub struct View {
+    pub plugin: Arc<Plugin>,
+    /// Ends at the last block that was applied.
+    pub chain: Chain,
+    pub final_height: Option<u32>,
+    tip: Option<Block>,
+    confirmed: Stack,
+}
+
+impl View {
+    pub fn new(
+        plugin: Arc<Plugin>,
+        chain: Chain,
+        final_height: Option<u32>,
+        confirmed: Stack,
+    ) -> Result<Self> {
+        let tip = match chain.tip() {
+            Some(tip) => Some(Block {
+                height: tip.height,
+                hash: tip.hash.to_byte_array().to_vec(),
+                time: chain.header(tip)?.time,
+            }),
+            None => None,
+        };
+        Ok(Self {
+            plugin,
+            chain,
+            final_height,
+            tip,
+            confirmed,
+        })
+    }
+
+    pub fn context(&self, node_height: Option<u32>, settings: &[(String, String)]) -> Context {
+        Context {
+            network: self.chain.origin().into(),
+            start_height: self.chain.origin().start_height,
+            tip: self.tip.clone(),
+            final_height: self.final_height,
+            node_height,
+            settings: settings.to_vec(),
+        }
+    }
+}
+
+impl Source for View {
+    fn stack(&self, _: StateView) -> &Stack {
+        &self.confirmed
+    }
+
+    fn find(&self, txid: Txid) -> Result<Option<Transaction>> {
+        let Some((block, transaction)) = self.chain.find(txid)? else {
+            return Ok(None);
+        };
+        let header = self.chain.header(block)?;
+        Ok(Some(Transaction::mined(transaction, block.height, &header)))
+    }
+}

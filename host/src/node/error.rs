@@ -1,0 +1,54 @@
+use serde::Deserialize;
+
+/// An error object in a JSON-RPC reply.
+#[derive(Clone, Debug, Deserialize, thiserror::Error)]
+#[error("{message} (code {code})")]
+pub struct CallError {
+    pub code: i32,
+    pub message: String,
+}
+
+impl CallError {
+    pub const WARMING_UP: i32 = -28;
+    pub const EXPIRED: i32 = -100;
+}
+
+/// What is left once passing failures have been retried.
+#[derive(Debug, thiserror::Error)]
+pub enum NodeError {
+    #[error(
+        "the node at {0} refused the user name or password: set RPC_USER and RPC_PASS to the \
+         rpcuser and rpcpassword in its bitcoin.conf"
+    )]
+    Credentials(String),
+    #[error(
+        "the node at {0} does not allow RPC from this machine: add an rpcallowip line to its \
+         bitcoin.conf"
+    )]
+    Forbidden(String),
+    #[error(
+        "the node at {0} has expired and refuses RPC (code -100): upgrade it, or start it with \
+         -expire=0"
+    )]
+    Expired(String),
+    #[error("the node failed {method}: {error}")]
+    Call {
+        method: &'static str,
+        error: CallError,
+    },
+    /// Usually the chain moved between two calls.
+    #[error("{0}")]
+    Inconsistent(String),
+    #[error("the host is stopping")]
+    Stopping,
+}
+
+impl NodeError {
+    /// Whether only the operator can help.
+    pub fn is_fatal(&self) -> bool {
+        matches!(
+            self,
+            Self::Credentials(_) | Self::Forbidden(_) | Self::Expired(_)
+        )
+    }
+}

@@ -1,0 +1,124 @@
+//! The calls that the host makes to a Bitcoin Cash node.
+
+mod error;
+mod outage;
+mod replies;
+mod rpc;
+
+use std::ops::Range;
+
+use bitcoin::{BlockHash, Txid};
+
+pub use error::{CallError, NodeError};
+pub use outage::{Backoff, Outage};
+pub use replies::{ChainInfo, Coin, VerboseBlock};
+use replies::{HexBytes, IndexInfo, VerboseTransaction};
+pub use rpc::{Endpoint, Rpc};
+use rpc::{Method, Patience};
+
+use crate::wire::{self, SpentOutput};
+
+const NO_PARAMS: [u8; 0] = [];
+const TRANSACTIONS_PER_BATCH: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TxIndex {
+    Absent,
+    Building,
+    Ready,
+}
+
+pub struct Node(pub Rpc);
+
+impl Node {
+    pub fn chain_info(&self) -> Result<ChainInfo, NodeError> {
+        let method = Method("getblockchaininfo", Patience::Lookup);
+        self.0.call(method, &NO_PARAMS)
+    }
+
+    pub fn tx_index(&self) -> Result<TxIndex, NodeError> {
+        let method = Method("getindexinfo", Patience::Lookup);
+        let info: Option<IndexInfo> = unless_refused(self.0.call(method, &NO_PARAMS))?;
+        Ok(match info.and_then(|info| info.txindex) {
+            None => TxIndex::Absent,
+            Some(index) if index.synced => TxIndex::Ready,
+            Some(_) => TxIndex::Building,
+        })
+    }
+
+    pub fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, NodeError> {
+        let method = Method("getblockhash", Patience::Lookup);
+        let params: Vec<_> = heights.map(|height| [height]).collect();
+        let mut hashes = Vec::with_capacity(params.len());
+        self.0.batch(method, &params, &mut |_, hash| {
+            hashes.push(required(method, hash)?);
+            Ok(())
+        })?;
+        Ok(hashes)
+    }
+
+    /// Hands each raw block to `each`, in order.
+    pub fn raw_blocks(
+        &self,
+        hashes: &[BlockHash],
+        mut each: impl FnMut(BlockHash, &[u8]) -> Result<(), NodeError>,
+    ) -> Result<(), NodeError> {
+        let method = Method("getblock", Patience::Blocks);
+        let params: Vec<_> = hashes.iter().map(|&hash| (hash, 0)).collect();
+        self.0.batch(method, &params, &mut |&(hash, _), raw| {
+            let HexBytes(raw) = required(method, raw)?;
+            each(hash, &raw)
+        })
+    }
+
+    /// Hands `each` those of the transactions that the node can find.
+    pub fn raw_transactions(
+        &self,
+        txids: &[Txid],
+        mut each: impl FnMut(Txid, Vec<u8>),
+    ) -> Result<(), NodeError> {
+        let method = Method("getrawtransaction", Patience::Blocks);
+        for txids in txids.chunks(TRANSACTIONS_PER_BATCH) {
+            let params: Vec<_> = txids.iter().map(|&txid| (txid, 0)).collect();
+            self.0.batch(method, &params, &mut |&(txid, _), raw| {
+                if let Ok(HexBytes(raw)) = raw
+                    && wire::txid(&raw) == txid
+                {
+                    each(txid, raw);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// What a mined transaction spends, if the node tells. It reads the whole
+    /// block for each call.
+    pub fn spent_outputs(
+        &self,
+        txid: Txid,
+        block: BlockHash,
+    ) -> Result<Option<Vec<SpentOutput>>, NodeError> {
+        let method = Method("getrawtransaction", Patience::Blocks);
+        let reply: Option<VerboseTransaction> =
+            unless_refused(self.0.call(method, &(txid, 2, block)))?;
+        Ok(reply.and_then(|reply| reply.vin.into_iter().map(Coin::into_output).collect()))
+    }
+
+    pub fn verbose_block(&self, hash: BlockHash) -> Result<VerboseBlock, NodeError> {
+        let method = Method("getblock", Patience::VerboseBlock);
+        self.0.call(method, &(hash, 3))
+    }
+}
+
+fn required<T>(Method(method, _): Method, answer: Result<T, CallError>) -> Result<T, NodeError> {
+    answer.map_err(|error| NodeError::Call { method, error })
+}
+
+/// For calls that have a slower substitute.
+fn unless_refused<T>(outcome: Result<T, NodeError>) -> Result<Option<T>, NodeError> {
+    match outcome {
+        Err(NodeError::Call { .. }) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}

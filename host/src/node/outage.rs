@@ -1,0 +1,65 @@
+//! Remembers a failure that is being retried, and says so once.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tracing::{info, warn};
+
+/// Failures closer together than this are one episode in the log.
+const QUIET_PERIOD: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Outage(Mutex<Record>);
+
+#[derive(Default)]
+struct Record {
+    current: Option<(Instant, String)>,
+    last_failure: Option<Instant>,
+    announced: bool,
+}
+
+impl Outage {
+    pub fn failed(&self, reason: String) {
+        let mut record = self.0.lock();
+        let now = Instant::now();
+        let previous = record.last_failure.replace(now);
+        if record.current.is_none() && previous.is_none_or(|at| now - at > QUIET_PERIOD) {
+            warn!("{reason}; retrying");
+            record.announced = true;
+        }
+        let since = record.current.take().map_or(now, |(since, _)| since);
+        record.current = Some((since, reason));
+    }
+
+    pub fn recovered(&self, message: &str) {
+        let mut record = self.0.lock();
+        record.current = None;
+        if std::mem::take(&mut record.announced) {
+            info!("{message}");
+        }
+    }
+
+    /// The latest reason, once failures have gone on for `duration`.
+    pub fn lasting(&self, duration: Duration) -> Option<String> {
+        let record = self.0.lock();
+        let (since, reason) = record.current.as_ref()?;
+        (since.elapsed() >= duration).then(|| reason.clone())
+    }
+}
+
+/// Pauses that double from 50 ms up to 2 s.
+pub struct Backoff(Duration);
+
+impl Default for Backoff {
+    fn default() -> Self {
+        Self(Duration::from_millis(50))
+    }
+}
+
+impl Backoff {
+    pub fn next_pause(&mut self) -> Duration {
+        let pause = self.0;
+        self.0 = (pause * 2).min(Duration::from_secs(2));
+        pause
+    }
+}

@@ -1,0 +1,102 @@
+//! The fields that the host reads of the node's replies.
+
+use std::fmt;
+
+use bitcoin::{Amount, BlockHash, Txid};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::wire::SpentOutput;
+
+#[derive(Deserialize)]
+pub struct ChainInfo {
+    /// The node's name for its network: `main`, `chip`, `regtest`...
+    pub chain: String,
+    #[serde(rename = "blocks")]
+    pub height: u32,
+    #[serde(rename = "bestblockhash")]
+    pub hash: BlockHash,
+    #[serde(rename = "initialblockdownload", default)]
+    pub syncing: bool,
+    /// The lowest block that a pruned node still has.
+    #[serde(rename = "pruneheight", default)]
+    pub prune_height: u32,
+}
+
+#[derive(Deserialize)]
+pub struct IndexInfo {
+    pub txindex: Option<IndexState>,
+}
+
+#[derive(Deserialize)]
+pub struct IndexState {
+    pub synced: bool,
+}
+
+/// `getrawtransaction` at verbosity 2.
+#[derive(Deserialize)]
+pub struct VerboseTransaction {
+    pub vin: Vec<Coin>,
+}
+
+/// `getblock` at verbosity 3.
+#[derive(Deserialize)]
+pub struct VerboseBlock {
+    /// Negative off the active chain.
+    pub confirmations: i64,
+    pub tx: Vec<BlockTransaction>,
+}
+
+#[derive(Deserialize)]
+pub struct BlockTransaction {
+    pub txid: Txid,
+    pub vin: Vec<BlockInput>,
+}
+
+#[derive(Deserialize)]
+pub struct BlockInput {
+    pub prevout: Option<Coin>,
+}
+
+/// An output as the node's JSON shows it, with any token prefix stripped.
+#[derive(Deserialize)]
+pub struct Coin {
+    #[serde(default, with = "bitcoin::amount::serde::as_btc::opt")]
+    value: Option<Amount>,
+    #[serde(rename = "scriptPubKey")]
+    script: Option<Script>,
+}
+
+#[derive(Deserialize)]
+struct Script {
+    hex: HexBytes,
+}
+
+impl Coin {
+    pub fn into_output(self) -> Option<SpentOutput> {
+        Some(SpentOutput {
+            satoshis: self.value?.to_sat(),
+            script: self.script?.hex.0,
+        })
+    }
+}
+
+/// Decoded straight from the reply, with no string in between.
+pub struct HexBytes(pub Vec<u8>);
+
+impl<'de> Deserialize<'de> for HexBytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Hex;
+        impl de::Visitor<'_> for Hex {
+            type Value = HexBytes;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("hex digits")
+            }
+
+            fn visit_str<E: de::Error>(self, hex: &str) -> Result<HexBytes, E> {
+                const_hex::decode(hex).map(HexBytes).map_err(E::custom)
+            }
+        }
+        deserializer.deserialize_str(Hex)
+    }
+}

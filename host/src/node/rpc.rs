@@ -1,0 +1,271 @@
+//! JSON-RPC over HTTP. A call is retried until the node gives a real answer,
+//! so no caller can take an outage for "nothing there".
+
+use std::io::{BufReader, Read};
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use ureq::http::StatusCode;
+use ureq::{Agent, Body};
+
+use super::{Backoff, CallError, NodeError, Outage};
+use crate::shutdown::Shutdown;
+
+/// A batch with a longer reply is asked for again in parts, and only one
+/// single reply that is longer is held at a time.
+const REPLY_LIMIT: u64 = 16 << 20;
+const ERROR_BODY_LIMIT: u64 = 64 << 10;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const BODY_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// How long the node may think before its reply starts.
+#[derive(Clone, Copy)]
+pub enum Patience {
+    Lookup = 15,
+    Blocks = 60,
+    /// The node builds hundreds of megabytes of JSON before it sends any.
+    VerboseBlock = 600,
+}
+
+#[derive(Clone, Copy)]
+pub struct Method(pub &'static str, pub Patience);
+
+pub struct Endpoint {
+    /// `host:port`.
+    pub address: String,
+    pub user: String,
+    pub password: String,
+}
+
+pub struct Rpc {
+    agent: Agent,
+    address: String,
+    url: String,
+    authorization: String,
+    large_reply: Mutex<()>,
+    outage: Arc<Outage>,
+    shutdown: Shutdown,
+}
+
+#[derive(Serialize)]
+struct Request<'a, P> {
+    jsonrpc: &'static str,
+    id: usize,
+    method: &'static str,
+    params: &'a P,
+}
+
+impl<'a, P> Request<'a, P> {
+    fn new(id: usize, Method(method, _): Method, params: &'a P) -> Self {
+        Self {
+            jsonrpc: "1.0",
+            id,
+            method,
+            params,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    result: Option<T>,
+    error: Option<CallError>,
+    id: Option<usize>,
+}
+
+enum Failure {
+    Passing(String),
+    Lasting(NodeError),
+}
+
+enum Batch {
+    Done,
+    TooLong { bytes: u64 },
+}
+
+impl Rpc {
+    pub fn new(endpoint: &Endpoint, outage: Arc<Outage>, shutdown: Shutdown) -> Self {
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            // The password goes to the node and nowhere else.
+            .proxy(None)
+            .max_redirects(0)
+            .max_idle_connections_per_host(8)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_recv_body(Some(BODY_TIMEOUT))
+            .build();
+        let credentials = format!("{}:{}", endpoint.user, endpoint.password);
+        Self {
+            agent: config.into(),
+            address: endpoint.address.clone(),
+            url: format!("http://{}/", endpoint.address),
+            authorization: format!("Basic {}", BASE64_STANDARD.encode(credentials)),
+            large_reply: Mutex::new(()),
+            outage,
+            shutdown,
+        }
+    }
+
+    /// One call. Its reply is parsed as it arrives, and never held whole.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        params: &impl Serialize,
+    ) -> Result<T, NodeError> {
+        self.retry(|| {
+            let body = self.post(method, &Request::new(0, method, params))?;
+            let reply: Reply<T> = serde_json::from_reader(BufReader::new(body.into_reader()))
+                .map_err(|error| self.unreadable(error))?;
+            if let Some(error) = reply.error {
+                return Err(self.classify(method, error));
+            }
+            reply.result.ok_or_else(|| self.unreadable("no result"))
+        })
+    }
+
+    /// Calls `method` once per entry of `params`, and hands each answer to
+    /// `each` in order, so that the caller can drop what it does not need.
+    pub fn batch<P: Serialize, T: DeserializeOwned>(
+        &self,
+        method: Method,
+        params: &[P],
+        each: &mut impl FnMut(&P, Result<T, CallError>) -> Result<(), NodeError>,
+    ) -> Result<(), NodeError> {
+        if params.is_empty() {
+            return Ok(());
+        }
+        match self.retry(|| self.try_batch(method, params, each))? {
+            Batch::Done => Ok(()),
+            Batch::TooLong { bytes } => {
+                let parts = 2 * bytes.div_ceil(REPLY_LIMIT) as usize;
+                params
+                    .chunks(params.len().div_ceil(parts))
+                    .try_for_each(|part| self.batch(method, part, each))
+            }
+        }
+    }
+
+    fn try_batch<P: Serialize, T: DeserializeOwned>(
+        &self,
+        method: Method,
+        params: &[P],
+        each: &mut impl FnMut(&P, Result<T, CallError>) -> Result<(), NodeError>,
+    ) -> Result<Batch, Failure> {
+        let requests: Vec<_> = (params.iter().enumerate())
+            .map(|(id, params)| Request::new(id, method, params))
+            .collect();
+        let body = self.post(method, &requests)?;
+        let bytes = body.content_length().unwrap_or(0);
+        if bytes > REPLY_LIMIT && params.len() > 1 {
+            return Ok(Batch::TooLong { bytes });
+        }
+        let _only_large_reply = (bytes > REPLY_LIMIT).then(|| self.large_reply.lock());
+
+        let mut json = Vec::with_capacity(bytes.min(REPLY_LIMIT) as usize);
+        let read = body.into_reader().read_to_end(&mut json);
+        read.map_err(|error| self.unreadable(error))?;
+        let mut replies: Vec<Reply<T>> =
+            serde_json::from_slice(&json).map_err(|error| self.unreadable(error))?;
+        drop(json);
+
+        replies.sort_by_key(|reply| reply.id);
+        if !(replies.iter().map(|reply| reply.id)).eq((0..params.len()).map(Some)) {
+            return Err(self.unreadable("the answers do not match the calls"));
+        }
+        // All answers are vetted first, since a retry must not repeat any.
+        let answers = replies.into_iter().map(|reply| match reply.error {
+            Some(error) => match self.classify(method, error) {
+                Failure::Lasting(NodeError::Call { error, .. }) => Ok(Err(error)),
+                failure => Err(failure),
+            },
+            None => (reply.result.map(Ok)).ok_or_else(|| self.unreadable("no result")),
+        });
+        for (params, answer) in params.iter().zip(answers.collect::<Result<Vec<_>, _>>()?) {
+            each(params, answer).map_err(Failure::Lasting)?;
+        }
+        Ok(Batch::Done)
+    }
+
+    fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, NodeError> {
+        let mut backoff = Backoff::default();
+        let outcome = loop {
+            match attempt() {
+                Ok(value) => break Ok(value),
+                Err(Failure::Lasting(error)) if error.is_fatal() => return Err(error),
+                Err(Failure::Lasting(error)) => break Err(error),
+                Err(Failure::Passing(reason)) => self.outage.failed(reason),
+            }
+            if !self.shutdown.sleep(backoff.next_pause()) {
+                return Err(NodeError::Stopping);
+            }
+        };
+        self.outage.recovered("the node answers again");
+        outcome
+    }
+
+    fn post(&self, method: Method, request: &impl Serialize) -> Result<Body, Failure> {
+        let address = &self.address;
+        let Method(_, patience) = method;
+        let response = (self.agent.post(&self.url).config())
+            .timeout_recv_response(Some(Duration::from_secs(patience as u64)))
+            .build()
+            .header("authorization", &self.authorization)
+            .content_type("application/json")
+            .send(serde_json::to_vec(request).expect("parameters are plain data"))
+            .map_err(|error| {
+                Failure::Passing(format!(
+                    "cannot reach the node at {address} ({error}): check that it runs, and \
+                     RPC_IP and RPC_PORT"
+                ))
+            })?;
+        let status = response.status();
+        let body = response.into_body();
+        match status {
+            StatusCode::OK => Ok(body),
+            StatusCode::UNAUTHORIZED => {
+                Err(Failure::Lasting(NodeError::Credentials(address.clone())))
+            }
+            StatusCode::FORBIDDEN => Err(Failure::Lasting(NodeError::Forbidden(address.clone()))),
+            _ => Err(self.refusal(method, status, body)),
+        }
+    }
+
+    /// A failed call and a full queue both have status 500; only one is JSON.
+    fn refusal(&self, method: Method, status: StatusCode, body: Body) -> Failure {
+        let address = &self.address;
+        let text = body.into_with_config().limit(ERROR_BODY_LIMIT);
+        let text = text.read_to_vec().unwrap_or_default();
+        let reply = serde_json::from_slice::<Reply<serde::de::IgnoredAny>>(&text);
+        match reply.ok().and_then(|reply| reply.error) {
+            Some(error) => self.classify(method, error),
+            None if text.starts_with(b"Work queue depth exceeded") => Failure::Passing(format!(
+                "the work queue of the node at {address} is full: raise its rpcworkqueue if this \
+                 lasts"
+            )),
+            None => self.unreadable(format_args!("HTTP {status}")),
+        }
+    }
+
+    fn classify(&self, Method(method, _): Method, error: CallError) -> Failure {
+        let address = &self.address;
+        match error.code {
+            CallError::WARMING_UP => Failure::Passing(format!(
+                "the node at {address} is warming up: {}",
+                error.message
+            )),
+            CallError::EXPIRED => Failure::Lasting(NodeError::Expired(address.clone())),
+            _ => Failure::Lasting(NodeError::Call { method, error }),
+        }
+    }
+
+    fn unreadable(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::Passing(format!(
+            "the reply from {} is not a node's JSON-RPC ({cause}): check RPC_PORT if this lasts",
+            self.address
+        ))
+    }
+}

@@ -1,0 +1,46 @@
+//! The bindings for `plugin.wit`, and conversions into its types.
+
+use bitcoin::block::Header;
+
+use crate::store::{ArchivedTransaction, Origin};
+
+wasmtime::component::bindgen!({
+    path: "../decoder/wit",
+    world: "plugin",
+    imports: { default: trappable },
+    additional_derives: [PartialEq],
+});
+
+pub use memo::plugin::{archive, state, types};
+
+pub const VERSION: u32 = 1;
+
+impl From<&Origin> for Network {
+    fn from(origin: &Origin) -> Self {
+        match origin.network.as_str() {
+            "main" => Self::Mainnet,
+            "regtest" => Self::Regtest,
+            _ => Self::Testnet,
+        }
+    }
+}
+
+impl Transaction {
+    pub fn mined(transaction: ArchivedTransaction, height: u32, header: &Header) -> Self {
+        let spent = transaction.spent.into_iter().map(|output| {
+            output.map(|output| types::SpentOutput {
+                satoshis: output.satoshis,
+                script: output.script,
+            })
+        });
+        Self {
+            txid: transaction.txid.to_vec(),
+            raw: transaction.raw,
+            spent: spent.collect(),
+            height,
+            rank: transaction.rank,
+            seen: u64::from(header.time) * 1000,
+            pending: false,
+        }
+    }
+}

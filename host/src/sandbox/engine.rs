@@ -1,0 +1,54 @@
+//! Configures wasmtime.
+
+use std::path::Path;
+
+use anyhow::Result;
+use wasmtime::{Cache, CacheConfig, Config, Engine, PoolingAllocationConfig, Strategy};
+
+use super::limits;
+
+/// Requests, and a few more for indexing.
+const INSTANCES: u32 = limits::CONCURRENT_REQUESTS as u32 + 8;
+/// `wit-component` wraps a module in two small ones, which share a table.
+const MODULES_PER_INSTANCE: u32 = 4;
+/// Reset by copying rather than by page faults, which cost more.
+const RESIDENT_BYTES: usize = 256 << 10;
+
+/// For a host that keeps running: optimised code, cached in `cache_folder`.
+pub fn optimising(cache_folder: &Path) -> Result<Engine> {
+    let mut cache = CacheConfig::new();
+    cache.with_directory(cache_folder);
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(INSTANCES)
+        .total_memories(INSTANCES)
+        .total_core_instances(INSTANCES * MODULES_PER_INSTANCE)
+        .total_tables(INSTANCES * MODULES_PER_INSTANCE)
+        .max_memories_per_component(1)
+        .max_core_instances_per_component(MODULES_PER_INSTANCE)
+        .max_tables_per_component(MODULES_PER_INSTANCE)
+        .max_memory_size(limits::MEMORY_BYTES)
+        .table_elements(limits::TABLE_ELEMENTS)
+        .table_keep_resident(RESIDENT_BYTES)
+        .linear_memory_keep_resident(RESIDENT_BYTES);
+    let mut config = common();
+    config
+        .cranelift_nan_canonicalization(true)
+        .relaxed_simd_deterministic(true)
+        .allocation_strategy(pool)
+        .cache(Some(Cache::new(cache)?));
+    Ok(Engine::new(&config)?)
+}
+
+/// For one call: the single-pass compiler is quick enough to need no cache.
+pub fn quick_starting() -> Result<Engine> {
+    Ok(Engine::new(common().strategy(Strategy::Winch))?)
+}
+
+fn common() -> Config {
+    let mut config = Config::new();
+    config
+        .consume_fuel(true)
+        .max_wasm_stack(limits::STACK_BYTES)
+        .wasm_backtrace_max_frames(None);
+    config
+}

@@ -1,0 +1,62 @@
+//! What one call into a plugin may use. `docs/plugins.md` repeats the figures.
+
+use std::time::{Duration, Instant};
+
+use wasmtime::ensure;
+
+pub const MEMORY_BYTES: usize = 512 << 20;
+pub const STACK_BYTES: usize = 512 << 10;
+pub const TABLE_ELEMENTS: usize = 20_000;
+pub const KEY_BYTES: usize = 1024;
+pub const VALUE_BYTES: usize = 4 << 20;
+pub const SCAN_ROWS: u32 = 10_000;
+pub const REPLY_BYTES: usize = 64 << 20;
+/// Requests in the sandbox at once; more wait their turn.
+pub const CONCURRENT_REQUESTS: usize = 32;
+
+/// Each key or row costs this much of the data allowance, besides its bytes.
+const ITEM_COST: u64 = 128;
+const REQUEST_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+#[error("it {0}")]
+pub struct Exhausted(&'static str);
+
+pub struct Budget {
+    /// About one unit per WASM instruction.
+    pub fuel: u64,
+    /// Bytes read and written.
+    data: u64,
+    deadline: Option<Instant>,
+}
+
+impl Budget {
+    /// A function of the transaction alone, so every machine reaches the same verdict.
+    pub fn for_transaction(size: usize) -> Self {
+        Self {
+            fuel: 100_000_000 + 20_000 * size as u64,
+            data: (16 << 20) + 1024 * size as u64,
+            deadline: None,
+        }
+    }
+
+    pub fn for_request() -> Self {
+        Self {
+            fuel: 10_000_000_000,
+            data: 512 << 20,
+            deadline: Some(Instant::now() + REQUEST_TIME),
+        }
+    }
+
+    pub fn charge(&mut self, bytes: usize) -> wasmtime::Result<()> {
+        let left = self.data.checked_sub(ITEM_COST + bytes as u64);
+        self.data = left.ok_or(Exhausted("used up its allowance of data"))?;
+        Ok(())
+    }
+
+    pub fn check_time(&self) -> wasmtime::Result<()> {
+        let in_time = self.deadline.is_none_or(|end| Instant::now() < end);
+        ensure!(in_time, Exhausted("ran out of time"));
+        Ok(())
+    }
+}

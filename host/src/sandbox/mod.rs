@@ -1,0 +1,159 @@
+//! Runs a plugin in wasmtime, with no WASI and within limits.
+
+mod contract;
+pub mod engine;
+mod imports;
+pub mod limits;
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, ensure};
+use sha2::{Digest, Sha256};
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Engine, Store};
+
+pub use contract::state::View as StateView;
+pub use contract::types::{Block, Context, Manifest, Network, Request, Response, Transaction};
+use imports::Imports;
+pub use imports::Source;
+use limits::Budget;
+
+use crate::store::{Layer, Stack, StateIdentity};
+use crate::wire::Prefixes;
+
+pub const DEFAULT_PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.wasm"));
+
+pub struct Plugin {
+    linked: contract::PluginPre<Imports>,
+    pub manifest: Manifest,
+    pub prefixes: Prefixes,
+    pub sha256: String,
+}
+
+impl Plugin {
+    pub fn load(engine: &Engine, wasm: &[u8]) -> Result<Self> {
+        let component = Component::new(engine, wasm)?;
+        let mut linker = Linker::new(engine);
+        contract::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |imports| imports)?;
+        let linked = contract::PluginPre::new(linker.instantiate_pre(&component)?)?;
+
+        let mut instance = Instance::new(&linked, None, Budget::for_transaction(0))?;
+        let manifest = instance.exports.call_describe(&mut instance.store)?;
+        ensure!(
+            manifest.contract_version == contract::VERSION,
+            "the plugin is written for contract version {}, and this host has {}",
+            manifest.contract_version,
+            contract::VERSION
+        );
+        Ok(Self {
+            linked,
+            prefixes: Prefixes(manifest.prefixes.clone()),
+            manifest,
+            sha256: const_hex::encode(Sha256::digest(wasm)),
+        })
+    }
+
+    pub fn identity(&self) -> StateIdentity {
+        StateIdentity {
+            plugin_name: self.manifest.name.clone(),
+            state_version: self.manifest.state_version,
+        }
+    }
+
+    /// The writes of `transactions` on top of `under`, from one fresh instance.
+    ///
+    /// Callers pass one whole block, so even a plugin that remembers things
+    /// between transactions gives the same writes on every host.
+    pub fn apply(
+        &self,
+        network: Network,
+        under: Stack,
+        transactions: impl IntoIterator<Item = Transaction>,
+    ) -> Result<Layer> {
+        let mut transactions = (transactions.into_iter())
+            .filter(|transaction| self.prefixes.match_transaction(&transaction.raw))
+            .peekable();
+        if transactions.peek().is_none() {
+            return Ok(Layer::new());
+        }
+        let budget = Budget::for_transaction(0);
+        let mut instance = Instance::new(&self.linked, Some(Arc::new(under)), budget)?;
+        for transaction in transactions {
+            instance.apply(network, &transaction).with_context(|| {
+                let txid: Vec<u8> = transaction.txid.iter().rev().copied().collect();
+                format!(
+                    "the plugin failed on transaction {}",
+                    const_hex::encode(txid)
+                )
+            })?;
+        }
+        Ok(instance.store.into_data().written)
+    }
+
+    pub fn query(
+        &self,
+        source: Arc<dyn Source>,
+        context: &Context,
+        request: &Request,
+    ) -> Result<Response> {
+        let Instance { mut store, exports } =
+            Instance::new(&self.linked, Some(source), Budget::for_request())?;
+        let response = exports.call_query(&mut store, context, request)?;
+        ensure!(
+            response.body.len() <= limits::REPLY_BYTES,
+            "its reply is over {} MiB",
+            limits::REPLY_BYTES >> 20
+        );
+        Ok(response)
+    }
+
+    /// The plugin's JSON for a raw transaction, or its reason for having none.
+    pub fn decode(&self, network: Network, raw: &Vec<u8>) -> Result<Result<String, String>> {
+        let Instance { mut store, exports } =
+            Instance::new(&self.linked, None, Budget::for_transaction(raw.len()))?;
+        Ok(exports.call_decode(&mut store, network, raw)?)
+    }
+}
+
+struct Instance {
+    store: Store<Imports>,
+    exports: contract::Plugin,
+}
+
+impl Instance {
+    fn new(
+        linked: &contract::PluginPre<Imports>,
+        source: Option<Arc<dyn Source>>,
+        budget: Budget,
+    ) -> Result<Self> {
+        let fuel = budget.fuel;
+        let mut store = Store::new(linked.engine(), Imports::new(source, budget));
+        store.limiter(|imports| &mut imports.limits);
+        store.set_hostcall_fuel(limits::MEMORY_BYTES);
+        store.set_fuel(fuel)?;
+        let exports = linked.instantiate(&mut store)?;
+        Ok(Self { store, exports })
+    }
+
+    fn apply(&mut self, network: Network, transaction: &Transaction) -> Result<()> {
+        let budget = Budget::for_transaction(transaction.raw.len());
+        self.store.set_fuel(budget.fuel)?;
+        self.store.data_mut().budget = budget;
+        let writes = (self.exports).call_apply(&mut self.store, network, transaction)?;
+
+        let imports = self.store.data_mut();
+        for write in writes {
+            let value_bytes = write.value.as_ref().map_or(0, Vec::len);
+            ensure!(
+                write.key.len() <= limits::KEY_BYTES && value_bytes <= limits::VALUE_BYTES,
+                "it wrote a key of {} bytes with a value of {value_bytes}; the limits are {} and {}",
+                write.key.len(),
+                limits::KEY_BYTES,
+                limits::VALUE_BYTES
+            );
+            imports.budget.charge(write.key.len() + value_bytes)?;
+            imports.written.insert(write.key, write.value);
+        }
+        Ok(())
+    }
+}

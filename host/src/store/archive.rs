@@ -1,0 +1,259 @@
+//! The archive: every header and kept transaction, by block. It is the source
+//! of truth, and nothing in it is overwritten but the map of the active chain.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bitcoin::block::Header;
+use bitcoin::hashes::Hash;
+use bitcoin::{BlockHash, Txid, consensus};
+use borsh::{BorshDeserialize, BorshSerialize};
+use rocksdb::{ReadOptions, WriteBatch};
+
+use super::database::{self, Database, Snapshot, TXID_PREFIX_LENGTH, decode};
+use crate::wire::{Prefixes, SpentOutput};
+
+const FAMILIES: [&str; 4] = [
+    database::META,
+    database::CHAIN,
+    database::BLOCKS,
+    database::TXIDS,
+];
+const META: usize = 0;
+const CHAIN: usize = 1;
+const BLOCKS: usize = 2;
+const TXIDS: usize = 3;
+
+const ORIGIN_KEY: &[u8] = b"origin";
+const TIP_KEY: &[u8] = b"tip";
+
+/// What the archive was scanned for.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Origin {
+    /// The node's name for its network.
+    pub network: String,
+    pub start_height: u32,
+    pub prefixes: Prefixes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockId {
+    pub height: u32,
+    pub hash: BlockHash,
+}
+
+pub struct ArchivedBlock {
+    pub id: BlockId,
+    pub header: Header,
+    /// The kept ones, by rank.
+    pub transactions: Vec<ArchivedTransaction>,
+}
+
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
+pub struct ArchivedTransaction {
+    pub txid: [u8; 32],
+    /// Its place in the whole block's dependency order.
+    pub rank: u32,
+    pub raw: Vec<u8>,
+    /// One per input; `None` where the node could not tell.
+    pub spent: Vec<Option<SpentOutput>>,
+}
+
+impl ArchivedTransaction {
+    pub fn txid(&self) -> Txid {
+        Txid::from_byte_array(self.txid)
+    }
+}
+
+impl BlockId {
+    fn header_key(self) -> Vec<u8> {
+        [&self.height.to_be_bytes()[..], self.hash.as_byte_array()].concat()
+    }
+
+    fn transaction_key(self, rank: u32) -> Vec<u8> {
+        [&self.header_key()[..], &rank.to_be_bytes()].concat()
+    }
+}
+
+impl BorshSerialize for BlockId {
+    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
+        (self.height, self.hash.to_byte_array()).serialize(writer)
+    }
+}
+
+impl BorshDeserialize for BlockId {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        let (height, hash) = BorshDeserialize::deserialize_reader(reader)?;
+        let hash = BlockHash::from_byte_array(hash);
+        Ok(Self { height, hash })
+    }
+}
+
+impl Database {
+    /// The active chain as it is now, or `None` before a node has answered.
+    pub fn chain(self: &Arc<Self>) -> Result<Option<Chain>> {
+        let snapshot = Snapshot::take(self, &FAMILIES)?;
+        let Some(origin) = snapshot.record(META, ORIGIN_KEY)? else {
+            return Ok(None);
+        };
+        let tip = snapshot.record(META, TIP_KEY)?;
+        Ok(Some(Chain {
+            snapshot: Arc::new(snapshot),
+            origin: Arc::new(origin),
+            tip,
+            active_tip: tip,
+            orphaned: Arc::default(),
+        }))
+    }
+
+    pub fn record_origin(self: &Arc<Self>, origin: &Origin) -> Result<Chain> {
+        self.db.put(ORIGIN_KEY, borsh::to_vec(origin)?)?;
+        self.chain()?.context("the origin was not recorded")
+    }
+
+    /// Makes `base` followed by `blocks` the active chain, in one atomic write.
+    pub fn extend_chain(self: &Arc<Self>, base: &Chain, blocks: &[ArchivedBlock]) -> Result<Chain> {
+        let [_, chain, records, txids] = FAMILIES.map(|name| self.family(name));
+        let (chain, records, txids) = (chain?, records?, txids?);
+        let mut batch = WriteBatch::default();
+        for block in blocks {
+            let height = block.id.height.to_be_bytes();
+            batch.put_cf(&chain, height, block.id.hash);
+            let header = consensus::serialize(&block.header);
+            batch.put_cf(&records, block.id.header_key(), header);
+            for transaction in &block.transactions {
+                let key = block.id.transaction_key(transaction.rank);
+                batch.put_cf(&records, key, borsh::to_vec(transaction)?);
+                let txid = &transaction.txid[..TXID_PREFIX_LENGTH];
+                let rank = transaction.rank.to_be_bytes();
+                batch.put_cf(&txids, [txid, &height, &rank].concat(), []);
+            }
+        }
+        // Heights above the tip are never read, so a shorter chain deletes nothing.
+        match blocks.last().map(|block| block.id).or(base.tip) {
+            Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
+            None => batch.delete(TIP_KEY),
+        }
+        self.db.write(batch).context("cannot write the archive")?;
+        self.chain()?.context("the origin is missing")
+    }
+}
+
+/// One chain of archived blocks. It does not change, whatever is written later.
+#[derive(Clone)]
+pub struct Chain {
+    snapshot: Arc<Snapshot>,
+    origin: Arc<Origin>,
+    tip: Option<BlockId>,
+    active_tip: Option<BlockId>,
+    /// The heights at which this chain differs from the snapshot's active one.
+    orphaned: Arc<HashMap<u32, BlockHash>>,
+}
+
+impl Chain {
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub fn tip(&self) -> Option<BlockId> {
+        self.tip
+    }
+
+    /// The chain that leads to any archived block, orphaned or not.
+    pub fn ending_at(&self, tip: Option<BlockId>) -> Result<Self> {
+        let mut orphaned = HashMap::new();
+        let mut next = tip;
+        while let Some(block) = next {
+            if self.active_hash(block.height)? == Some(block.hash) {
+                break;
+            }
+            orphaned.insert(block.height, block.hash);
+            let hash = self.header(block)?.prev_blockhash;
+            next = (block.height.checked_sub(1))
+                .filter(|&height| height >= self.origin.start_height)
+                .map(|height| BlockId { height, hash });
+        }
+        Ok(Self {
+            tip,
+            orphaned: Arc::new(orphaned),
+            ..self.clone()
+        })
+    }
+
+    pub fn contains(&self, block: BlockId) -> Result<bool> {
+        Ok(self.at(block.height)? == Some(block))
+    }
+
+    pub fn at(&self, height: u32) -> Result<Option<BlockId>> {
+        if self.tip.is_none_or(|tip| height > tip.height) {
+            return Ok(None);
+        }
+        let hash = match self.orphaned.get(&height) {
+            Some(&hash) => Some(hash),
+            None => self.active_hash(height)?,
+        };
+        Ok(hash.map(|hash| BlockId { height, hash }))
+    }
+
+    pub fn header(&self, block: BlockId) -> Result<Header> {
+        let header = self.snapshot.get(BLOCKS, &block.header_key())?;
+        let header = header.with_context(|| format!("the archive lacks block {}", block.hash))?;
+        Ok(consensus::deserialize(&header)?)
+    }
+
+    pub fn block(&self, id: BlockId) -> Result<ArchivedBlock> {
+        let mut options = ReadOptions::default();
+        options.set_iterate_upper_bound(id.transaction_key(u32::MAX));
+        options.fill_cache(false);
+        let mut cursor = self.snapshot.cursor(BLOCKS, options);
+        cursor.seek(id.header_key());
+        cursor.status()?;
+        let header = cursor.value();
+        let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
+        let header = consensus::deserialize(header)?;
+        let mut transactions = Vec::new();
+        cursor.next();
+        while let Some(record) = cursor.value() {
+            transactions.push(decode(record)?);
+            cursor.next();
+        }
+        cursor.status()?;
+        Ok(ArchivedBlock {
+            id,
+            header,
+            transactions,
+        })
+    }
+
+    /// A kept transaction of this chain, and its block.
+    pub fn find(&self, txid: Txid) -> Result<Option<(BlockId, ArchivedTransaction)>> {
+        let mut options = ReadOptions::default();
+        options.set_prefix_same_as_start(true);
+        let mut cursor = self.snapshot.cursor(TXIDS, options);
+        cursor.seek(&txid[..TXID_PREFIX_LENGTH]);
+        // A candidate may be another branch's, or another txid's that starts alike.
+        while let Some(key) = cursor.key() {
+            let (height, rank) = key[TXID_PREFIX_LENGTH..].split_at(size_of::<u32>());
+            if let Some(block) = self.at(u32::from_be_bytes(height.try_into()?))? {
+                let key = block.transaction_key(u32::from_be_bytes(rank.try_into()?));
+                let found = self.snapshot.record::<ArchivedTransaction>(BLOCKS, &key)?;
+                if let Some(transaction) = found.filter(|found| found.txid() == txid) {
+                    return Ok(Some((block, transaction)));
+                }
+            }
+            cursor.next();
+        }
+        cursor.status()?;
+        Ok(None)
+    }
+
+    fn active_hash(&self, height: u32) -> Result<Option<BlockHash>> {
+        if self.active_tip.is_none_or(|tip| height > tip.height) {
+            return Ok(None);
+        }
+        let hash = self.snapshot.record(CHAIN, &height.to_be_bytes())?;
+        Ok(hash.map(BlockHash::from_byte_array))
+    }
+}

@@ -1,0 +1,163 @@
+//! Opens RocksDB and takes snapshots of it.
+//!
+//! Everything shares one write-ahead log, which is recovered in order. So after
+//! any crash the archive holds at least the blocks that STATE was built from.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use borsh::BorshDeserialize;
+use rocksdb::{
+    BlockBasedOptions, BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, DBCompressionType,
+    DBRawIteratorWithThreadMode, LogLevel, Options, ReadOptions, SliceTransform,
+    SnapshotWithThreadMode,
+};
+
+/// Small records under names: the origin, the tip and the generations.
+pub(super) const META: &str = "default";
+/// Height to hash, along the active chain.
+pub(super) const CHAIN: &str = "chain";
+/// Headers and kept transactions, orphaned ones too.
+pub(super) const BLOCKS: &str = "blocks";
+/// Where a txid has been mined.
+pub(super) const TXIDS: &str = "txids";
+pub(super) const TXID_PREFIX_LENGTH: usize = 8;
+
+/// Pinned, so that a newer RocksDB does not change the files by itself.
+const TABLE_FORMAT_VERSION: i32 = 6;
+const BLOCK_CACHE_BYTES: usize = 96 << 20;
+const MEMTABLE_BYTES: usize = 32 << 20;
+const ALL_MEMTABLES_BYTES: usize = 96 << 20;
+/// Bounds the log that a start after a crash has to replay.
+const LOG_BYTES: u64 = 128 << 20;
+
+pub(super) type Family<'a> = Arc<BoundColumnFamily<'a>>;
+
+pub struct Database {
+    pub(super) db: DB,
+    cache: Cache,
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Arc<Self>> {
+        let cache = Cache::new_lru_cache(BLOCK_CACHE_BYTES);
+        let mut options = Options::default();
+        options.create_if_missing(true);
+        options.create_missing_column_families(true);
+        options.set_db_write_buffer_size(ALL_MEMTABLES_BYTES);
+        options.set_max_total_wal_size(LOG_BYTES);
+        options.set_max_open_files(512);
+        options.set_log_level(LogLevel::Warn);
+        options.set_keep_log_file_num(3);
+
+        // A new database has no families to list.
+        let mut names = DB::list_cf(&options, path).unwrap_or_default();
+        names.extend([META, CHAIN, BLOCKS, TXIDS].map(String::from));
+        names.sort();
+        names.dedup();
+        let families = (names.iter())
+            .map(|name| ColumnFamilyDescriptor::new(name, family_options(name, &cache)));
+        let db = DB::open_cf_descriptors(&options, path, families)
+            .with_context(|| format!("cannot open the database in {}", path.display()))?;
+        Ok(Arc::new(Self { db, cache }))
+    }
+
+    /// Makes all writes durable and stops RocksDB's threads, ahead of exit.
+    pub fn close(&self) -> Result<()> {
+        let synced = self.db.flush_wal(true);
+        self.db.cancel_all_background_work(true);
+        synced.context("cannot flush the database")
+    }
+
+    pub(super) fn family(&self, name: &str) -> Result<Family<'_>> {
+        (self.db.cf_handle(name)).with_context(|| format!("the database lacks \"{name}\""))
+    }
+
+    pub(super) fn create_family(&self, name: &str) -> Result<()> {
+        Ok(self
+            .db
+            .create_cf(name, &family_options(name, &self.cache))?)
+    }
+}
+
+fn family_options(name: &str, cache: &Cache) -> Options {
+    let mut table = BlockBasedOptions::default();
+    table.set_format_version(TABLE_FORMAT_VERSION);
+    table.set_block_cache(cache);
+    let mut options = Options::default();
+    options.set_write_buffer_size(MEMTABLE_BYTES);
+    options.set_compression_type(DBCompressionType::Lz4);
+    match name {
+        // Their keys are read only where they exist, so a filter would save nothing.
+        META | CHAIN => {}
+        BLOCKS => table.set_block_size(16 << 10),
+        TXIDS => {
+            table.set_bloom_filter(10.0, false);
+            table.set_whole_key_filtering(false);
+            options.set_prefix_extractor(SliceTransform::create_fixed_prefix(TXID_PREFIX_LENGTH));
+            options.set_memtable_prefix_bloom_ratio(0.02);
+        }
+        _ => {
+            table.set_bloom_filter(10.0, false);
+            options.set_memtable_whole_key_filtering(true);
+            options.set_memtable_prefix_bloom_ratio(0.02);
+        }
+    }
+    options.set_block_based_table_factory(&table);
+    options
+}
+
+struct Pinned<'a> {
+    snapshot: SnapshotWithThreadMode<'a, DB>,
+    families: Vec<Family<'a>>,
+}
+
+self_cell::self_cell!(
+    /// Some column families at one moment. They stay readable while it lives,
+    /// even if they are dropped from the database.
+    pub(super) struct Snapshot {
+        owner: Arc<Database>,
+        #[covariant]
+        dependent: Pinned,
+    }
+);
+
+impl Snapshot {
+    /// Reads name a family by its index in `names`.
+    pub(super) fn take(database: &Arc<Database>, names: &[&str]) -> Result<Self> {
+        Self::try_new(database.clone(), |database| {
+            let families = names.iter().map(|name| database.family(name));
+            Ok(Pinned {
+                families: families.collect::<Result<_>>()?,
+                snapshot: database.db.snapshot(),
+            })
+        })
+    }
+
+    pub(super) fn get(&self, family: usize, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        let pinned = self.borrow_dependent();
+        Ok(pinned.snapshot.get_cf(&pinned.families[family], key)?)
+    }
+
+    pub(super) fn record<T: BorshDeserialize>(
+        &self,
+        family: usize,
+        key: &[u8],
+    ) -> Result<Option<T>> {
+        self.get(family, key)?.as_deref().map(decode).transpose()
+    }
+
+    pub(super) fn cursor(
+        &self,
+        family: usize,
+        options: ReadOptions,
+    ) -> DBRawIteratorWithThreadMode<'_, DB> {
+        let pinned = self.borrow_dependent();
+        (pinned.snapshot).raw_iterator_cf_opt(&pinned.families[family], options)
+    }
+}
+
+pub(super) fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T> {
+    borsh::from_slice(bytes).context("the database holds a damaged record")
+}

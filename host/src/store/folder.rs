@@ -1,0 +1,101 @@
+//! Claims the data folder, before RocksDB touches anything in it.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// Goes up whenever an older host could not read what this one writes.
+pub const FORMAT: u32 = 1;
+
+const FORMAT_FILE: &str = "FORMAT";
+const LOCK_FILE: &str = "LOCK";
+const DATABASE: &str = "db";
+const COMPILED_PLUGINS: &str = "compiled";
+
+/// No other host can open the folder while this value lives.
+pub struct DataFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl DataFolder {
+    pub fn claim(path: &Path) -> Result<Self> {
+        let unusable = || {
+            format!(
+                "cannot use {} as the data folder; choose another --data-dir",
+                path.display()
+            )
+        };
+        create_private(path).with_context(unusable)?;
+        let path = path.canonicalize().with_context(unusable)?;
+        let format = read_format(&path).with_context(unusable)?;
+        ensure!(
+            format.is_none_or(|format| format == FORMAT),
+            "the data folder {} has format {} and this memo-host reads format {FORMAT}: upgrade \
+             memo-host, or use another --data-dir",
+            path.display(),
+            format.unwrap_or_default(),
+        );
+
+        let lock = File::create(path.join(LOCK_FILE)).with_context(unusable)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => bail!(
+                "another memo-host is using the data folder {}: stop it, or use another --data-dir",
+                path.display()
+            ),
+            Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
+        }
+        if format.is_none() {
+            write_format(&path).with_context(unusable)?;
+        }
+        create_private(&path.join(COMPILED_PLUGINS)).with_context(unusable)?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.path.join(DATABASE)
+    }
+
+    /// Holds machine code, so only the host's user may write there.
+    pub fn compiled_plugins(&self) -> PathBuf {
+        self.path.join(COMPILED_PLUGINS)
+    }
+}
+
+fn create_private(path: &Path) -> std::io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+fn read_format(folder: &Path) -> Result<Option<u32>> {
+    match fs::read_to_string(folder.join(FORMAT_FILE)) {
+        Ok(text) => Ok(Some(
+            (text.trim().parse()).context("its FORMAT file does not hold a number")?,
+        )),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            ensure!(
+                !folder.join(DATABASE).exists(),
+                "it has a database but no FORMAT file"
+            );
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// By rename, so that a crash cannot leave the file empty.
+fn write_format(folder: &Path) -> std::io::Result<()> {
+    let draft = folder.join(FORMAT_FILE).with_extension("new");
+    let mut file = File::create(&draft)?;
+    writeln!(file, "{FORMAT}")?;
+    file.sync_all()?;
+    fs::rename(draft, folder.join(FORMAT_FILE))?;
+    File::open(folder)?.sync_all()
+}

@@ -1,0 +1,84 @@
+//! The little that the host reads of a raw transaction, without copying it.
+
+mod token;
+
+use std::ops::ControlFlow;
+
+use bitcoin::hashes::Hash;
+use bitcoin::{OutPoint, Txid};
+use bitcoin_slices::{Visit, Visitor, bsl};
+use borsh::{BorshDeserialize, BorshSerialize};
+
+pub use token::locking_script;
+
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct SpentOutput {
+    pub satoshis: u64,
+    /// Without any CashTokens prefix.
+    pub script: Vec<u8>,
+}
+
+/// The starts of output scripts that make a transaction worth keeping.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Prefixes(pub Vec<Vec<u8>>);
+
+impl Prefixes {
+    pub fn match_output(&self, output: &bsl::TxOut) -> bool {
+        self.match_script(locking_script(output.script_pubkey()))
+    }
+
+    pub fn match_transaction(&self, raw: &[u8]) -> bool {
+        let mut matched = false;
+        for_each_output(raw, |_, output| matched |= self.match_output(output));
+        matched
+    }
+
+    /// Whether whatever `other` keeps is kept by these too.
+    pub fn cover(&self, other: &Self) -> bool {
+        other.0.iter().all(|prefix| self.match_script(prefix))
+    }
+
+    pub fn to_hex(&self) -> Vec<String> {
+        self.0.iter().map(const_hex::encode).collect()
+    }
+
+    fn match_script(&self, script: &[u8]) -> bool {
+        self.0.iter().any(|prefix| script.starts_with(prefix))
+    }
+}
+
+pub fn txid(raw: &[u8]) -> Txid {
+    use sha2::{Digest, Sha256};
+    Txid::from_byte_array(Sha256::digest(Sha256::digest(raw)).into())
+}
+
+/// What the inputs spend, in order.
+pub fn outpoints(raw: &[u8]) -> Vec<OutPoint> {
+    struct Inputs(Vec<OutPoint>);
+    impl Visitor for Inputs {
+        fn visit_tx_in(&mut self, _: usize, input: &bsl::TxIn) -> ControlFlow<()> {
+            let txid = Txid::from_slice(input.prevout().txid()).expect("an outpoint has 32 bytes");
+            self.0.push(OutPoint::new(txid, input.prevout().vout()));
+            ControlFlow::Continue(())
+        }
+    }
+    let mut inputs = Inputs(Vec::new());
+    visit(raw, &mut inputs);
+    inputs.0
+}
+
+pub fn for_each_output(raw: &[u8], each: impl FnMut(u32, &bsl::TxOut)) {
+    struct Outputs<F>(F);
+    impl<F: FnMut(u32, &bsl::TxOut)> Visitor for Outputs<F> {
+        fn visit_tx_out(&mut self, vout: usize, output: &bsl::TxOut) -> ControlFlow<()> {
+            self.0(vout as u32, output);
+            ControlFlow::Continue(())
+        }
+    }
+    visit(raw, &mut Outputs(each));
+}
+
+fn visit(raw: &[u8], visitor: &mut impl Visitor) {
+    // Callers have tied the bytes to a txid or a merkle root, so they parse.
+    let _ = bsl::Transaction::visit(raw, visitor);
+}

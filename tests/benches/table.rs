@@ -1,0 +1,87 @@
+//! The results, as a Markdown table.
+
+use std::fmt;
+
+use indicatif::HumanFloatCount;
+
+#[derive(Default)]
+pub struct Table(Vec<Row>);
+
+pub struct Row {
+    name: String,
+    unit: &'static str,
+    /// Ascending.
+    runs: Vec<f64>,
+    minimum: Option<f64>,
+}
+
+impl Table {
+    pub fn add(&mut self, name: &str, unit: &'static str, mut runs: Vec<f64>) -> &mut Row {
+        runs.sort_by(f64::total_cmp);
+        self.0.push_mut(Row {
+            name: name.into(),
+            unit,
+            runs,
+            minimum: None,
+        })
+    }
+
+    pub fn meets_targets(&self) -> bool {
+        self.0.iter().all(Row::meets_target)
+    }
+}
+
+impl Row {
+    /// The target for the median.
+    pub fn at_least(&mut self, minimum: f64) {
+        self.minimum = Some(minimum);
+    }
+
+    fn median(&self) -> f64 {
+        self.runs[self.runs.len() / 2]
+    }
+
+    fn meets_target(&self) -> bool {
+        self.minimum.is_none_or(|minimum| self.median() >= minimum)
+    }
+
+    fn cells(&self) -> [String; 4] {
+        let (lowest, highest) = (self.runs[0], self.runs[self.runs.len() - 1]);
+        let verdict = if self.meets_target() { "met" } else { "MISSED" };
+        [
+            self.name.clone(),
+            format!("{} {}", number(self.median()), self.unit),
+            format!("{} to {}", number(lowest), number(highest)),
+            (self
+                .minimum
+                .map(|minimum| format!("{} or more: {verdict}", number(minimum))))
+            .unwrap_or_default(),
+        ]
+    }
+}
+
+fn number(value: f64) -> String {
+    match value {
+        ..100.0 => format!("{value:.2}"),
+        _ => HumanFloatCount(value.round()).to_string(),
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = vec![["Measure", "Median", "Range", "Target"].map(String::from)];
+        lines.extend(self.0.iter().map(Row::cells));
+        let widths = [0, 1, 2, 3].map(|column| {
+            let lengths = lines.iter().map(|cells| cells[column].chars().count());
+            lengths.max().unwrap_or_default()
+        });
+        lines.insert(1, widths.map(|width| "-".repeat(width)));
+        for cells in lines {
+            for (cell, width) in cells.iter().zip(widths) {
+                write!(f, "| {cell:<width$} ")?;
+            }
+            writeln!(f, "|")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,14 @@
+//! The real `memo-host` against a simulated node, seen only from outside. A file per subject.
+
+mod catch_up;
+mod decode;
+mod http;
+mod mainnet;
+mod node_faults;
+mod refusals;
+mod reorgs;
+mod restart;
+mod settings;
+mod spent_outputs;
+mod story;
+mod support;

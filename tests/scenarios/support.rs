@@ -1,0 +1,101 @@
+//! What several subjects need.
+
+use memo_testkit::{Account, Activity, ChainBuilder, Host, NodeConfig, SimNode, Txid};
+use serde_json::Value;
+
+pub const SET_NAME: u8 = 0x01;
+pub const POST: u8 = 0x02;
+
+pub fn alice() -> Account {
+    Account::new(0)
+}
+
+pub fn serve(chain: &ChainBuilder) -> SimNode {
+    SimNode::start(NodeConfig::default(), chain.blocks())
+}
+
+/// Mines a block with one post by Alice.
+pub fn mine_post(chain: &mut ChainBuilder, text: &str) -> Txid {
+    let txid = chain.memo(&alice(), POST, &[text.as_bytes()]);
+    chain.mine();
+    txid
+}
+
+/// A chain of height 2, and the post at its tip.
+pub fn one_post() -> (ChainBuilder, Txid) {
+    let mut chain = ChainBuilder::new(1);
+    let post = mine_post(&mut chain, "hello");
+    (chain, post)
+}
+
+/// Some dozens of blocks with every kind of action, and their Memo transactions.
+pub fn busy_chain() -> (ChainBuilder, Vec<Txid>) {
+    let mut chain = ChainBuilder::new(2);
+    let memos = chain.random_activity(Activity {
+        transactions: 1500,
+        per_block: 50,
+        memo_share: 0.2,
+        accounts: 16,
+    });
+    (chain, memos)
+}
+
+/// The record under a `/level` route, or `None` for a 404.
+#[track_caller]
+pub fn record(host: &Host, entity: &str, key: impl std::fmt::Display) -> Option<Value> {
+    let reply = host.get(&format!("/level/{entity}/{key}"));
+    match reply.status {
+        200 => Some(reply.json()),
+        404 => None,
+        _ => panic!("{entity} {key}: {reply:?}"),
+    }
+}
+
+#[track_caller]
+pub fn post_text(host: &Host, txid: Txid) -> Option<String> {
+    Some(text(&record(host, "post", txid)?["text"]).into())
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().expect("a string")
+}
+
+/// The `txid` of each object in a list.
+#[track_caller]
+pub fn txids(list: &Value) -> Vec<Txid> {
+    let objects = list.as_array().expect("a list").iter();
+    objects
+        .map(|object| text(&object["txid"]).parse().unwrap())
+        .collect()
+}
+
+/// Holds `host` against a new one that has only ever seen the node's present chain.
+#[track_caller]
+pub fn assert_equals_fresh_index(host: &Host, node: &SimNode, memos: &[Txid]) {
+    let fresh = Host::synced(node);
+    let feed = fresh.json("/posts/recent");
+    assert!(
+        !txids(&feed["posts"]).is_empty(),
+        "there is nothing to compare"
+    );
+    assert_eq!(host.json("/posts/recent"), feed);
+
+    let threads = memos.iter().map(|txid| format!("/posts/{txid}/thread"));
+    let accounts = (0..16).flat_map(|index| {
+        let address = Account::new(index).address("bchreg");
+        ["name", "profile", "profilepic"].map(|entity| format!("/level/{entity}/{address}"))
+    });
+    for path in threads.chain(accounts) {
+        let (found, expected) = (host.get(&path), fresh.get(&path));
+        assert_eq!(found.status, expected.status, "{path}");
+        assert_eq!(found.body, expected.body, "{path}");
+    }
+}
+
+#[track_caller]
+pub fn assert_mentions(line: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(line.contains(part), "{part:?} is not in {line:?}");
+    }
+}

@@ -1,0 +1,405 @@
+//! Runs the real `memo-host` binary as an operator would, and asks it as a client would.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use ureq::Agent;
+use ureq::http::{HeaderMap, Request};
+
+use crate::SimNode;
+
+/// Ends a test that would hang. It is no measure of speed.
+const PATIENCE: Duration = Duration::from_secs(120);
+const RETRY_INTERVAL: Duration = Duration::from_millis(5);
+
+/// A temporary working folder, settings, and at most one `memo-host run` at a time.
+///
+/// Dropping it kills the process and removes the folder. A failing test gets the log.
+pub struct Host {
+    folder: TempDir,
+    environment: BTreeMap<String, String>,
+    process: Option<Child>,
+    url: Option<String>,
+    agent: Agent,
+}
+
+/// An HTTP response.
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Setting up.
+impl Host {
+    /// Not started, and without a node: for commands that need none.
+    pub fn offline() -> Self {
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .max_redirects(0)
+            .timeout_global(Some(PATIENCE));
+        Self {
+            folder: TempDir::with_prefix("memo-host-").expect("a temporary folder"),
+            environment: BTreeMap::new(),
+            process: None,
+            url: None,
+            agent: agent.build().into(),
+        }
+    }
+
+    /// Not started. It will follow `node` closely, and serve on a free port.
+    pub fn new(node: &SimNode) -> Self {
+        let mut host = Self::offline().with("PORT", 0).with("POLL_INTERVAL_MS", 20);
+        host.point_at(node);
+        host
+    }
+
+    /// Started, and at the node's tip.
+    #[track_caller]
+    pub fn synced(node: &SimNode) -> Self {
+        let mut host = Self::new(node);
+        host.sync(node);
+        host
+    }
+
+    #[must_use]
+    pub fn with(mut self, variable: &str, value: impl ToString) -> Self {
+        self.set(variable, value);
+        self
+    }
+
+    /// For the next start and later commands, which inherit no other variable.
+    pub fn set(&mut self, variable: &str, value: impl ToString) {
+        self.environment.insert(variable.into(), value.to_string());
+    }
+
+    pub fn unset(&mut self, variable: &str) {
+        self.environment.remove(variable);
+    }
+
+    pub fn point_at(&mut self, node: &SimNode) {
+        let config = node.config();
+        self.set("RPC_IP", "127.0.0.1");
+        self.set("RPC_PORT", node.port());
+        self.set("RPC_USER", config.user);
+        self.set("RPC_PASS", config.password);
+    }
+
+    /// The working folder, where `.env` goes.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The default data folder.
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder().join("memo-data")
+    }
+}
+
+/// The process.
+impl Host {
+    /// Returns once the port is open, whether or not the node answers.
+    #[track_caller]
+    pub fn start(&mut self) {
+        self.start_with(&[]);
+    }
+
+    /// Like [`start`](Self::start), with flags after `run`.
+    #[track_caller]
+    pub fn start_with(&mut self, flags: &[&str]) {
+        assert!(self.process.is_none(), "the host is running");
+        let log = File::create(self.log_path()).expect("a log file");
+        let mut command = self.command(&[&["run"], flags].concat());
+        let command = command.stdout(log.try_clone().unwrap()).stderr(log);
+        self.process = Some(command.spawn().expect("memo-host should start"));
+        self.url = Some(self.wait_for("the port to open", |host| {
+            let log = host.log();
+            let (url, _) = log.split_once("serving ")?.1.split_once(' ')?;
+            Some(url.to_owned())
+        }));
+    }
+
+    /// Starts, and waits for the node's tip.
+    #[track_caller]
+    pub fn sync(&mut self, node: &SimNode) {
+        self.start();
+        self.wait_for_tip(node);
+    }
+
+    /// Sends SIGTERM, and requires a clean exit.
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.signal("TERM");
+        let status = self.wait_for_exit().status;
+        assert!(status.success(), "the host stopped with {status}");
+    }
+
+    /// Sends SIGKILL.
+    pub fn kill(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+
+    #[track_caller]
+    pub fn restart(&mut self) {
+        self.stop();
+        self.start();
+    }
+
+    /// Sends a signal by its name, such as `INT`.
+    #[track_caller]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.pid());
+        let status = Command::new("sh").args(["-c", &kill]).status();
+        assert!(status.is_ok_and(|status| status.success()), "{kill} failed");
+    }
+
+    #[track_caller]
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().expect("the host is not running").id()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        (self.process.as_mut()).is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+    }
+
+    /// All output since the last start.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log_path()).unwrap_or_default()).into()
+    }
+
+    /// Runs a command to its end, in the working folder and with the same settings.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.run_with_input(arguments, b"")
+    }
+
+    #[track_caller]
+    pub fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Outcome {
+        // Files, unlike pipes, cannot fill up while nobody reads.
+        let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
+        stdin.write_all(input).and(stdin.rewind()).unwrap();
+        let process = (self.command(arguments).stdin(stdin))
+            .stdout(stdout.try_clone().unwrap())
+            .stderr(stderr.try_clone().unwrap())
+            .spawn();
+        let status = finish(process.expect("memo-host should start"));
+        let [stdout, stderr] = [stdout, stderr].map(|mut file| {
+            file.rewind().unwrap();
+            std::io::read_to_string(file).expect("output should be UTF-8")
+        });
+        let Some(status) = status else {
+            panic!("memo-host {arguments:?} did not end:\n{stderr}");
+        };
+        Outcome {
+            status,
+            stdout,
+            stderr,
+        }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(binary());
+        command.args(arguments).current_dir(self.folder());
+        command.env_clear().envs(&self.environment);
+        command.stdin(Stdio::null());
+        command
+    }
+
+    fn log_path(&self) -> PathBuf {
+        self.folder().join("host.log")
+    }
+}
+
+/// Waiting.
+impl Host {
+    /// Polls `probe` until it gives a value. Panics if the host exits first.
+    #[track_caller]
+    pub fn wait_for<T>(&mut self, goal: &str, mut probe: impl FnMut(&Self) -> Option<T>) -> T {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let was_running = self.is_running();
+            if let Some(value) = probe(self) {
+                return value;
+            }
+            assert!(was_running, "the host exited during the wait for {goal}");
+            assert!(Instant::now() < deadline, "gave up waiting for {goal}");
+            thread::sleep(RETRY_INTERVAL);
+        }
+    }
+
+    /// Until the node's present tip is both known to the host and served by it.
+    #[track_caller]
+    pub fn wait_for_tip(&mut self, node: &SimNode) {
+        let (hash, height) = (node.tip().to_string(), node.height());
+        self.wait_for(&format!("block {height}, {hash}"), |host| {
+            let status = host.status();
+            (status["hash"] == hash && status["nodeHeight"] == height).then_some(())
+        });
+    }
+
+    /// Until `/health` has this `status`.
+    #[track_caller]
+    pub fn wait_for_health(&mut self, status: &str) -> Reply {
+        self.wait_for(&format!("the health {status:?}"), |host| {
+            Some(host.get("/health")).filter(|reply| reply.json()["status"] == status)
+        })
+    }
+
+    /// Returns the first line that has `text`.
+    #[track_caller]
+    pub fn wait_for_log(&mut self, text: &str) -> String {
+        self.wait_for(&format!("{text:?} in the log"), |host| {
+            let log = host.log();
+            let mut lines = log.split_inclusive('\n');
+            let line = lines.find(|line| line.contains(text) && line.ends_with('\n'))?;
+            Some(line.trim_end().to_owned())
+        })
+    }
+
+    /// The log is the outcome's `stderr`.
+    #[track_caller]
+    pub fn wait_for_exit(&mut self) -> Outcome {
+        let process = self.process.take().expect("the host is not running");
+        Outcome {
+            status: finish(process).expect("the host should have exited"),
+            stdout: String::new(),
+            stderr: self.log(),
+        }
+    }
+}
+
+/// HTTP.
+impl Host {
+    /// Such as `http://127.0.0.1:40123`. The port may change with each start.
+    #[track_caller]
+    pub fn url(&self) -> &str {
+        self.url.as_deref().expect("the host was never started")
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Reply {
+        self.request("GET", path, &[])
+    }
+
+    /// The body of a GET, which must have status 200.
+    #[track_caller]
+    pub fn json(&self, path: &str) -> Value {
+        let reply = self.get(path);
+        assert_eq!(reply.status, 200, "GET {path}: {}", reply.body);
+        reply.json()
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Value {
+        self.json("/v1/status")
+    }
+
+    #[track_caller]
+    pub fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Reply {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url()));
+        for &(name, value) in headers {
+            request = request.header(name, value);
+        }
+        let (head, body) = match self.agent.run(request.body(()).expect("a valid request")) {
+            Ok(response) => response.into_parts(),
+            Err(error) => panic!("{method} {path}: {error}"),
+        };
+        Reply {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            body: std::io::read_to_string(body.into_reader()).expect("a whole UTF-8 body"),
+        }
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.kill();
+        if thread::panicking() {
+            eprintln!("--- the host's log ---\n{}", self.log());
+        }
+    }
+}
+
+impl Reply {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        match serde_json::from_str(&self.body) {
+            Ok(value) => value,
+            Err(error) => panic!("not JSON ({error}): {self:?}"),
+        }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+impl Outcome {
+    /// The output of a command, which must have succeeded.
+    #[track_caller]
+    pub fn text(&self) -> &str {
+        assert!(self.status.success(), "{self:?}");
+        &self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(self.text()).expect("the output should be JSON")
+    }
+
+    /// The reason for a refusal, which must be one last line, with exit code 1 and no panic.
+    #[track_caller]
+    pub fn error(&self) -> &str {
+        assert_eq!(self.status.code(), Some(1), "{self:?}");
+        assert!(!self.stderr.contains("panicked"), "{self:?}");
+        let last_line = self.stderr.lines().last().unwrap_or_default();
+        assert!(last_line.starts_with("error: "), "{self:?}");
+        assert_eq!(self.stderr.matches("error: ").count(), 1, "{self:?}");
+        last_line
+    }
+}
+
+/// Waits for a process to exit, or kills it and returns `None`.
+fn finish(mut process: Child) -> Option<ExitStatus> {
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if let Some(status) = process.try_wait().expect("a child can be waited for") {
+            return Some(status);
+        }
+        thread::sleep(RETRY_INTERVAL);
+    }
+    let _ = process.kill();
+    let _ = process.wait();
+    None
+}
+
+/// Cargo names it to tests and benchmarks; other programs are built into the same folder.
+fn binary() -> PathBuf {
+    env::var_os("CARGO_BIN_EXE_memo-host").map_or_else(
+        || env::current_exe().unwrap().with_file_name("memo-host"),
+        PathBuf::from,
+    )
+}
