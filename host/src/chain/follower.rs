@@ -106,7 +106,8 @@ impl Follower {
         said.waiting = false;
         origin::check_pruning(&node, first)?;
         if let Some(tip) = chain.tip().filter(|&tip| Some(tip) != fork) {
-            info!("the node has dropped blocks {first} to {}", tip.height);
+            let depth = tip.height + 1 - first;
+            info!("a reorg of depth {depth} starts at height {first}");
         }
 
         let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
