@@ -128,10 +128,10 @@ macro_rules! export_plugin {
 
                 fn decode(network: wit::Network, raw: Vec<u8>) -> Result<String, String> {
                     <$plugin as $crate::Plugin>::decode(network, &raw)
-        }
+                }
             }
 
-            $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
+    $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
         };
     };
 }

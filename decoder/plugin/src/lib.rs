@@ -6,10 +6,12 @@
 extern crate alloc;
 
 pub mod contract;
+mod events;
 pub mod http;
 pub mod index;
 mod psf;
 pub mod store;
+mod v1;
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -20,6 +22,7 @@ use memo_decoder::{DecodedTransaction, MEMO_PREFIX};
 use crate::contract::{
     Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,
 };
+use crate::http::{Query, Refusal};
 use crate::store::{Batch, Store};
 
 /// The exports of `plugin.wit`. Each has Memo's behaviour as its default, so a
@@ -42,20 +45,26 @@ pub trait Plugin {
         batch.into_writes()
     }
 
-    fn announce(_store: &dyn Store, _context: &Context, _transaction: &Transaction) -> Vec<Event> {
-        Vec::new()
+    fn announce(store: &dyn Store, context: &Context, transaction: &Transaction) -> Vec<Event> {
+        events::announce(store, context, transaction)
     }
 
     fn subscribe(
-        _store: &dyn Store,
-        _context: &Context,
-        _request: &Request,
+        store: &dyn Store,
+        context: &Context,
+        request: &Request,
     ) -> Result<Subscription, Response> {
-        Err(http::Refusal::not_found("Not Found").into_text())
+        events::subscribe(&Query::new(store, context, request)).map_err(Refusal::into_problem)
     }
 
     fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {
-        psf::answer(http::Query::new(store, context, request))
+        let query = Query::new(store, context, request);
+        match request.path.split('/').nth(1) {
+            Some(first) if first.is_empty() || first.eq_ignore_ascii_case("v1") => {
+                v1::answer(query)
+            }
+            _ => psf::answer(query),
+        }
     }
 
     fn decode(network: Network, raw: &[u8]) -> Result<String, String> {

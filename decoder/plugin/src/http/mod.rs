@@ -4,4 +4,4 @@ mod query;
 mod reply;
 
 pub use self::query::Query;
-pub use self::reply::{Outcome, Refusal, json, reply};
+pub use self::reply::{Outcome, Problem, Refusal, json, reply};

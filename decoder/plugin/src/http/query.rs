@@ -69,6 +69,10 @@ impl<'a> Query<'a> {
             .filter(|value| !value.is_empty())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.parameters.iter().map(|(name, _)| &**name)
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.all(name).next()
     }
@@ -79,7 +83,11 @@ impl<'a> Query<'a> {
     }
 
     pub fn txid(&self, name: &'static str) -> Result<Txid, Refusal> {
-        parse_txid(name, self.required(name)?)
+        Self::parse_txid(name, self.required(name)?)
+    }
+
+    pub fn parse_txid(name: &'static str, text: &str) -> Result<Txid, Refusal> {
+        (text.trim().parse()).map_err(|_| Refusal::invalid(name, "must be 64 hexadecimal digits"))
     }
 
     pub fn account(&self, name: &'static str) -> Result<KeyHash, Refusal> {
@@ -136,8 +144,4 @@ impl<'a> Query<'a> {
     pub fn transaction(&self, txid: Txid) -> Option<Transaction> {
         self.store.find(txid)
     }
-}
-
-fn parse_txid(name: &'static str, text: &str) -> Result<Txid, Refusal> {
-    (text.trim().parse()).map_err(|_| Refusal::invalid(name, "must be 64 hexadecimal digits"))
 }

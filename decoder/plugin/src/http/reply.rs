@@ -3,6 +3,7 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::contract::Response;
@@ -14,6 +15,17 @@ pub struct Refusal {
     pub status: u16,
     pub detail: String,
     pub parameter: Option<&'static str>,
+}
+
+/// An error, as in RFC 9457.
+#[derive(Serialize, JsonSchema)]
+pub struct Problem {
+    title: &'static str,
+    status: u16,
+    detail: String,
+    /// The parameter that is at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameter: Option<&'static str>,
 }
 
 impl Refusal {
@@ -35,6 +47,21 @@ impl Refusal {
             parameter: Some(parameter),
             ..Self::new(400, format!("{parameter} {fault}"))
         }
+    }
+
+    pub fn into_problem(self) -> Response {
+        let problem = Problem {
+            title: match self.status {
+                400 => "Bad Request",
+                404 => "Not Found",
+                405 => "Method Not Allowed",
+                _ => "Error",
+            },
+            status: self.status,
+            detail: self.detail,
+            parameter: self.parameter,
+        };
+        reply(self.status, "application/problem+json", json(&problem).body)
     }
 
     pub fn into_text(self) -> Response {

@@ -87,6 +87,17 @@ impl Entry {
         }
     }
 
+    /// The account that the action is aimed at.
+    pub fn addressee(&self) -> Option<KeyHash> {
+        match self.action() {
+            Action::Follow { address } => Some(address),
+            Action::Send { address, .. } => {
+                self.payment.filter(|it| !it.to_script).and(Some(address))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether PSF calls it a top-level post. It knows no reposts, and keeps polls apart.
     pub fn is_psf_top_level(&self) -> bool {
         matches!(

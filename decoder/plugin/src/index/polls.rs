@@ -8,6 +8,7 @@ use memo_decoder::{Action, KeyHash, Txid};
 
 use super::entries::Entry;
 use super::targets::{self, REACTIONS, Reaction, TARGETS, TargetId};
+use crate::contract::Transaction;
 use crate::store::{Batch, List, Position, Reader, Table};
 
 pub const OPTIONS: Table<TargetId, PollOption> = Table::new(0x14, "poll option");
@@ -78,6 +79,11 @@ pub fn vote(batch: &mut Batch, entry: &Entry, target: Txid) {
 }
 
 impl Reader<'_> {
+    pub fn poll_in(self, transaction: &Transaction) -> Option<Entry> {
+        let mut entries = self.entries_of(transaction);
+        entries.find(|entry| matches!(entry.action(), Action::PollCreate { .. }))
+    }
+
     /// The options that the poll's own author gave it, oldest first.
     pub fn own_options(self, poll: &Entry) -> Vec<Entry> {
         let slate = (TargetId::of(poll.txid), poll.author);

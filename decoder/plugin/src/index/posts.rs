@@ -1,7 +1,7 @@
 //! Posts, replies, topic messages, reposts and polls, and the feeds that list them.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use memo_decoder::KeyHash;
+use memo_decoder::{Action, KeyHash};
 
 use super::accounts::{ACCOUNTS, TOTALS};
 use super::entries::Entry;
@@ -22,6 +22,7 @@ pub enum Feed {
     PostsBy(KeyHash),
     RepliesBy(KeyHash),
     Topic(TopicId),
+    Polls,
 }
 
 /// A position that sorts by height and then by the start of the txid.
@@ -94,6 +95,9 @@ pub fn add(batch: &mut Batch, entry: &Entry) {
         if is_psf_post {
             batch.put(&PSF_FEEDS, &(feed, PsfOrder::of(entry, feed)), &author);
         }
+    }
+    if matches!(entry.action(), Action::PollCreate { .. }) {
+        batch.put(&FEEDS, &(Feed::Polls, position), &author);
     }
     profiles::update_account(batch, author, |account| {
         account.newest_post = Some(position);

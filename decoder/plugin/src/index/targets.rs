@@ -124,6 +124,12 @@ impl Reader<'_> {
         Some(self.entry(self.target(txid).post(txid)?.position))
     }
 
+    /// The post that a reply answers, once it is known.
+    pub fn parent(self, reply: &Entry) -> Option<Entry> {
+        let subject = self.target(reply.parent()?).subject;
+        Some(self.entry(subject.filter(|subject| subject.is_post)?.position))
+    }
+
     /// The txid that an entry's reference means.
     pub fn resolved_reference(self, entry: &Entry) -> Option<Txid> {
         let reference = entry.reference()?;

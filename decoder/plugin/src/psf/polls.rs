@@ -29,18 +29,18 @@ pub fn votes(query: &Query) -> Outcome {
 }
 
 pub fn find(query: &Query, txid: Txid) -> Option<Value> {
-    query.state.entries_of(&query.transaction(txid)?).find_map(|entry| match entry.action() {
-        Action::PollCreate {
-            poll_type,
-            option_count,
-            question,
-        } => {
-            let poll =
-                json!({ "pollType": poll_type, "optionCount": option_count, "question": question });
-            Some(signed(query, &entry, poll))
-        }
-        _ => None,
-    })
+    let poll = query.state.poll_in(&query.transaction(txid)?)?;
+    let Action::PollCreate {
+        poll_type,
+        option_count,
+        question,
+    } = poll.action()
+    else {
+        return None;
+    };
+    let record =
+        json!({ "pollType": poll_type, "optionCount": option_count, "question": question });
+    Some(signed(query, &poll, record))
 }
 
 pub fn option_record(query: &Query, option: &Entry, poll: Txid) -> Value {

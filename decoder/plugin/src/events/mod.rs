@@ -1,0 +1,33 @@
+//! The event stream's content. The host carries it, and matches events to
+//! subscribers by comparing tags.
+
+mod announce;
+mod subscribe;
+
+use alloc::vec::Vec;
+
+use borsh::BorshSerialize;
+use memo_decoder::KeyHash;
+
+pub use self::announce::announce;
+pub use self::subscribe::{FILTERS, subscribe};
+use crate::index::targets::TargetId;
+use crate::index::topics::TopicId;
+
+#[derive(BorshSerialize)]
+enum Tag {
+    Action(&'static str),
+    Author(KeyHash),
+    Topic(TopicId),
+    /// The action is, refers to, or lies under this post.
+    Thread(TargetId),
+    Notifies(KeyHash),
+    ChangesFollows(KeyHash),
+    ChangesMutes(KeyHash),
+}
+
+fn encode(tags: impl IntoIterator<Item = Tag>) -> Vec<Vec<u8>> {
+    let tags = tags.into_iter().map(|tag| borsh::to_vec(&tag));
+    tags.map(|tag| tag.expect("a Vec takes any write"))
+        .collect()
+}

@@ -1,0 +1,123 @@
+//! Turns a subscriber's filters into tags. An event must pass every filter,
+//! and passes a repeated one by matching any of its values.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use memo_decoder::{Action, KeyHash};
+
+use super::{Tag, encode};
+use crate::contract::Subscription;
+use crate::http::{Outcome, Query, Refusal};
+use crate::index::relations::{FOLLOWS, MUTES};
+use crate::index::targets::TargetId;
+use crate::index::topics::TopicId;
+use crate::v1::parameters::{Kind, Parameter, VIEWER};
+
+const ACTION: Parameter = Parameter::new("action", "Kinds of action.", Kind::SomeOf(Action::NAMES));
+const ACCOUNT: Parameter = Parameter::new("account", "Actions by this address.", Kind::Text);
+const TOPIC: Parameter = Parameter::new("topic", "Actions that name this topic.", Kind::Text);
+const THREAD: Parameter = Parameter::new(
+    "thread",
+    "This post, and the replies, likes, reposts and votes up to 200 levels under it.",
+    Kind::Txid,
+);
+const FOLLOWING: Parameter = Parameter::new(
+    "following",
+    "Actions by those whom this address follows and has not muted.",
+    Kind::Text,
+);
+const NOTIFICATIONS: Parameter = Parameter::new(
+    "notifications",
+    "What this address is notified of.",
+    Kind::Text,
+);
+/// The host reads it.
+const LAST_EVENT_ID: Parameter = Parameter::new(
+    "lastEventId",
+    "Where to resume, for a client that cannot send the `Last-Event-ID` header.",
+    Kind::Text,
+);
+
+pub const FILTERS: [Parameter; 8] = [
+    ACTION,
+    ACCOUNT,
+    TOPIC,
+    THREAD,
+    FOLLOWING,
+    NOTIFICATIONS,
+    VIEWER,
+    LAST_EVENT_ID,
+];
+
+pub fn subscribe(query: &Query) -> Outcome<Subscription> {
+    // A misspelt filter would otherwise let everything through.
+    let known = FILTERS.map(|filter| filter.name);
+    if let Some(unknown) = query.names().find(|name| !known.contains(name)) {
+        let detail = format!("{unknown} is not a filter; these are: {}", known.join(", "));
+        return Err(Refusal::new(400, detail));
+    }
+    let accounts = |filter: &Parameter| -> Outcome<Vec<KeyHash>> {
+        query
+            .all(filter.name)
+            .map(|text| query.parse_account(filter.name, text))
+            .collect()
+    };
+    let (readers, notified) = (accounts(&FOLLOWING)?, accounts(&NOTIFICATIONS)?);
+    let muters = [&accounts(&VIEWER)?[..], &readers, &notified].concat();
+    let threads = query
+        .all(THREAD.name)
+        .map(|text| Query::parse_txid(THREAD.name, text));
+    let threads: Vec<_> = threads.collect::<Outcome<_>>()?;
+    let followees = readers.iter().flat_map(|&reader| {
+        FOLLOWS
+            .objects_of(query.state, reader)
+            .into_iter()
+            .filter(move |&it| it != reader)
+    });
+
+    let groups = [
+        (
+            ACTION,
+            encode(ACTION.some(query)?.into_iter().map(Tag::Action)),
+        ),
+        (
+            ACCOUNT,
+            encode(accounts(&ACCOUNT)?.into_iter().map(Tag::Author)),
+        ),
+        (
+            TOPIC,
+            encode(
+                query
+                    .all(TOPIC.name)
+                    .map(|name| Tag::Topic(TopicId::of(name.into()))),
+            ),
+        ),
+        (
+            THREAD,
+            encode(
+                threads
+                    .into_iter()
+                    .map(|post| Tag::Thread(TargetId::of(post))),
+            ),
+        ),
+        (FOLLOWING, encode(followees.map(Tag::Author))),
+        (
+            NOTIFICATIONS,
+            encode(notified.into_iter().map(Tag::Notifies)),
+        ),
+    ];
+    let given = groups
+        .into_iter()
+        .filter(|(filter, _)| query.get(filter.name).is_some());
+    let muted = muters
+        .iter()
+        .flat_map(|&muter| MUTES.objects_of(query.state, muter));
+    let changes = (muters.iter().copied().map(Tag::ChangesMutes))
+        .chain(readers.iter().copied().map(Tag::ChangesFollows));
+    Ok(Subscription {
+        require: given.map(|(_, tags)| tags).collect(),
+        exclude: encode(muted.map(Tag::Author)),
+        renew_on: encode(changes),
+    })
+}

@@ -1,0 +1,84 @@
+//! Topics, and who follows them.
+
+use alloc::string::String;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::accounts::{self, Link};
+use super::paging::{self, Page};
+use super::parameters::{ADDRESS, TOPIC};
+use super::present::{Presenter, Timing, timing};
+use crate::http::{Outcome, Query, Refusal};
+use crate::index::relations::TOPIC_FOLLOWS;
+use crate::index::topics::{ACTIVE_TOPICS, TopicId};
+use crate::store::{List, Value};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Topic {
+    name: String,
+    counts: TopicCounts,
+    /// Its newest post, or else its first follow.
+    active: Timing,
+    /// Whether the viewer follows it, pending actions included. Null without a viewer.
+    followed: Option<bool>,
+}
+
+/// Mined actions only.
+#[derive(Serialize, JsonSchema)]
+struct TopicCounts {
+    posts: u32,
+    followers: u32,
+}
+
+pub fn list(query: &Query) -> Outcome<Page<Topic>> {
+    page(query, (&ACTIVE_TOPICS, ()))
+}
+
+pub fn followed(query: &Query) -> Outcome<Page<Topic>> {
+    page(
+        query,
+        (&TOPIC_FOLLOWS.outgoing, query.account(ADDRESS.name)?),
+    )
+}
+
+pub fn topic(query: &Query) -> Outcome<Topic> {
+    let topic = describe(&Presenter::new(query)?, id(query)?);
+    topic.ok_or_else(|| Refusal::not_found("no topic has this name"))
+}
+
+pub fn followers(query: &Query) -> Outcome<Page<Link>> {
+    accounts::links(
+        &Presenter::new(query)?,
+        (&TOPIC_FOLLOWS.incoming, id(query)?),
+    )
+}
+
+pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
+    let query = presenter.query;
+    let (topic, counted) = (
+        query.state.topic(id)?,
+        query.confirmed.topic(id).unwrap_or_default(),
+    );
+    let latest = query.state.entry(topic.active);
+    Some(Topic {
+        name: latest.topic()?.lossy().into_owned(),
+        counts: TopicCounts {
+            posts: counted.posts,
+            followers: counted.followers,
+        },
+        active: timing(query, topic.active.height, latest.seen, latest.pending),
+        followed: presenter
+            .viewer
+            .map(|viewer| TOPIC_FOLLOWS.holds(query.state, viewer, id)),
+    })
+}
+
+fn id(query: &Query) -> Outcome<TopicId> {
+    Ok(TopicId::of(query.required(TOPIC.name)?.into()))
+}
+
+fn page<S: Value + Copy>(query: &Query, list: (&List<S, TopicId>, S)) -> Outcome<Page<Topic>> {
+    let presenter = Presenter::new(query)?;
+    paging::of_list(query, list, |_, id| describe(&presenter, id))
+}

@@ -1,0 +1,94 @@
+//! An archived transaction, decoded.
+
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use memo_decoder::DecodedTransaction;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::parameters::TXID;
+use super::present::{Timing, timing};
+use crate::contract;
+use crate::http::{Outcome, Query, Refusal};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Transaction {
+    #[serde(flatten)]
+    decoded: Decoded,
+    #[serde(flatten)]
+    timing: Timing,
+    /// Every Memo output that was not indexed: the decoder's errors, and those
+    /// with `noAuthor` or that are a `duplicate`.
+    rejections: Vec<Rejection>,
+    /// In hex.
+    raw: String,
+    /// What each input spends, or null where the node could not tell.
+    spent: Vec<Option<SpentOutput>>,
+}
+
+/// The decoder's own JSON.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Decoded {
+    txid: String,
+    signer: Option<String>,
+    verified: bool,
+    /// Each has `vout`, `code`, `action` and the action's fields.
+    pub actions: Vec<Map<String, Value>>,
+    /// Each has `vout`, `code`, `error` and `message`.
+    errors: Vec<Map<String, Value>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rejection {
+    vout: u32,
+    error: String,
+    message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SpentOutput {
+    satoshis: u64,
+    /// In hex, without any CashTokens prefix.
+    script: String,
+}
+
+pub fn transaction(query: &Query) -> Outcome<Transaction> {
+    let txid = query.txid(TXID.name)?;
+    let found = query.transaction(txid);
+    let found = found.ok_or_else(|| Refusal::not_found("no Memo transaction has this txid"))?;
+    let rejections = query
+        .state
+        .rejections(txid)
+        .map(|(vout, rejection)| Rejection {
+            vout,
+            error: rejection.error,
+            message: rejection.message,
+        });
+    let spent = found.spent.iter().map(|output| {
+        output.as_ref().map(|output| SpentOutput {
+            satoshis: output.satoshis,
+            script: const_hex::encode(&output.script),
+        })
+    });
+    Ok(Transaction {
+        decoded: decode(query, &found),
+        timing: timing(query, found.height, found.seen, found.pending),
+        rejections: rejections.collect(),
+        raw: const_hex::encode(&found.raw),
+        spent: spent.collect(),
+    })
+}
+
+pub fn decode(query: &Query, transaction: &contract::Transaction) -> Decoded {
+    let Ok(parsed) = memo_decoder::Transaction::parse(&transaction.raw) else {
+        return Decoded {
+            txid: transaction.id().to_string(),
+            ..Decoded::default()
+        };
+    };
+    let decoded = DecodedTransaction::new(&parsed, &transaction.spent_scripts(), query.network());
+    let decoded = serde_json::to_value(decoded).and_then(serde_json::from_value);
+    decoded.expect("the decoder's JSON has these fields")
+}
