@@ -5,8 +5,10 @@
 mod admin;
 mod chain;
 pub mod cli;
+mod events;
 mod http;
 mod index;
+mod mempool;
 mod node;
 mod sandbox;
 mod shutdown;

@@ -88,11 +88,14 @@ fn any_origin_may_read_replies_and_errors() {
     let host = Host::synced(&node);
     let origin = ("origin", "https://client.example");
 
-    for (path, status) in [("/posts/recent", 200), ("/no/such/route", 404)] {
+    for (path, status, vary) in [
+        ("/posts/recent", 200, "Origin, Accept-Encoding"),
+        ("/no/such/route", 404, "Origin"),
+    ] {
         let reply = host.request("GET", path, &[origin]);
         assert_eq!(reply.status, status);
         assert_eq!(reply.header("access-control-allow-origin"), Some("*"));
-        assert_eq!(reply.header("vary"), Some("Origin"));
+        assert_eq!(reply.header("vary"), Some(vary));
     }
     let asked = [
         origin,

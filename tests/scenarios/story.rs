@@ -62,7 +62,11 @@ fn assert_post(host: &Host, story: &Story, txid: Txid, post: &Post) {
     for found in [&stored, thread] {
         assert_eq!(found["addr"], story.address(&post.author), "{label}");
         assert_eq!(found["text"], expected_text, "{label}");
-        assert_eq!(found["blockHeight"], post.height.unwrap(), "{label}");
+        assert_eq!(
+            found["blockHeight"],
+            post.height.unwrap_or_else(|| next_height(host)),
+            "{label}"
+        );
     }
     let (mut replies, mut expected_replies) = (txids(&thread["replies"]), post.replies.clone());
     replies.sort();
@@ -75,10 +79,19 @@ fn assert_post(host: &Host, story: &Story, txid: Txid, post: &Post) {
 fn assert_recent(host: &Host, story: &Story, state: &State) {
     let top_level = state.posts.iter().filter(|(_, post)| post.parent.is_none());
     let mut expected: Vec<Txid> = top_level.map(|(&txid, _)| txid).collect();
-    expected.sort_by_key(|txid| Reverse((state.posts[txid].height, txid.to_string())));
+    expected.sort_by_key(|txid| {
+        Reverse((
+            state.posts[txid].height.unwrap_or(u32::MAX),
+            txid.to_string(),
+        ))
+    });
     let mut found = txids(&host.json("/posts/recent")["posts"]);
     found.retain(|&txid| !story.is_open(txid));
     assert_eq!(found, expected);
+}
+
+fn next_height(host: &Host) -> u32 {
+    host.status()["height"].as_u64().unwrap() as u32 + 1
 }
 
 #[test]
@@ -102,10 +115,12 @@ fn following_it_live_gives_the_state_of_every_checkpoint() {
         host.wait_for_tip(&node);
         if let Some(checkpoint) = story.checkpoints.iter().find(|at| at.step == step.n) {
             println!("checkpoint: {}", checkpoint.label);
-            assert_state(&host, &story, &checkpoint.confirmed);
+            host.wait_for_mempool(&node);
+            assert_state(&host, &story, &checkpoint.with_mempool);
             checked += 1;
         }
     }
     assert_eq!(checked, story.checkpoints.len());
-    assert_state(&host, &story, &story.expected.confirmed);
+    host.wait_for_mempool(&node);
+    assert_state(&host, &story, &story.expected.with_mempool);
 }

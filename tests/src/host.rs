@@ -1,8 +1,9 @@
 //! Runs the real `memo-host` binary as an operator would, and asks it as a client would.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{Seek, Write};
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -57,7 +58,8 @@ impl Host {
             .timeout_global(Some(PATIENCE));
         Self {
             folder: TempDir::with_prefix("memo-host-").expect("a temporary folder"),
-            environment: BTreeMap::new(),
+            // Or the default would reach for a port that is not the test's own.
+            environment: [("ZMQ_PORT".into(), "0".into())].into(),
             process: None,
             url: None,
             agent: agent.build().into(),
@@ -98,6 +100,7 @@ impl Host {
         let config = node.config();
         self.set("RPC_IP", "127.0.0.1");
         self.set("RPC_PORT", node.port());
+        self.set("ZMQ_PORT", node.zmq_port().unwrap_or(0));
         self.set("RPC_USER", config.user);
         self.set("RPC_PASS", config.password);
     }
@@ -125,6 +128,7 @@ impl Host {
     #[track_caller]
     pub fn start_with(&mut self, flags: &[&str]) {
         assert!(self.process.is_none(), "the host is running");
+        self.share_compiled_plugins();
         let log = File::create(self.log_path()).expect("a log file");
         let mut command = self.command(&[&["run"], flags].concat());
         let command = command.stdout(log.try_clone().unwrap()).stderr(log);
@@ -225,6 +229,22 @@ impl Host {
         command
     }
 
+    /// Compiling the plugin would otherwise be most of each test's time.
+    fn share_compiled_plugins(&self) {
+        if self.environment.contains_key("DATA_DIR") || self.folder().join(".env").exists() {
+            return;
+        }
+        let shared = binary().with_file_name("compiled-plugins");
+        if fs::create_dir_all(&shared).is_ok()
+            && DirBuilder::new()
+                .mode(0o700)
+                .create(self.data_dir())
+                .is_ok()
+        {
+            symlink(shared, self.data_dir().join("compiled")).expect("a link in a new folder");
+        }
+    }
+
     fn log_path(&self) -> PathBuf {
         self.folder().join("host.log")
     }
@@ -254,6 +274,20 @@ impl Host {
         self.wait_for(&format!("block {height}, {hash}"), |host| {
             let status = host.status();
             (status["hash"] == hash && status["nodeHeight"] == height).then_some(())
+        });
+    }
+
+    /// Until the node's tip is served with exactly the Memo transactions of its mempool.
+    #[track_caller]
+    pub fn wait_for_mempool(&mut self, node: &SimNode) {
+        self.wait_for_tip(node);
+        let memos = node.mempool_memos();
+        self.wait_for(&format!("{} pending transactions", memos.len()), |host| {
+            let is_pending =
+                |txid| host.get(&format!("/v1/transactions/{txid}")).json()["status"] == "pending";
+            let mempool = &host.status()["mempool"];
+            let is_whole = mempool["state"] == "live" && mempool["pending"] == memos.len();
+            (is_whole && memos.iter().all(is_pending)).then_some(())
         });
     }
 

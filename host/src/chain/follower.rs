@@ -1,7 +1,7 @@
 //! Keeps the archive's chain equal to the node's, and tells the indexer.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,12 +11,16 @@ use super::fetch::Prefetch;
 use super::origin::{self, WrongNode};
 use super::spent;
 use crate::index::Update;
+use crate::mempool::Hints;
 use crate::node::{Backoff, ChainInfo, Node, NodeError, TxIndex};
 use crate::shutdown::Shutdown;
 use crate::status::Status;
 use crate::store::{BlockId, Chain, Database, Origin};
 use crate::wire::Prefixes;
 
+/// Further behind than this, the host leaves the mempool alone. Closer, it takes
+/// all new blocks in one step, so that no reader sees half of a reorg.
+pub const CATCHING_UP_BLOCKS: u32 = 100;
 /// How often the indexer is told of progress during catch-up.
 const HANDOVER_INTERVAL: Duration = Duration::from_millis(100);
 /// A long catch-up pauses after this many blocks to look at the node afresh.
@@ -36,6 +40,9 @@ pub struct Follower {
     pub database: Arc<Database>,
     pub status: Arc<Status>,
     pub indexer: Sender<Update>,
+    pub mempool: Hints,
+    /// Cuts a pause between polls short.
+    pub wake: Receiver<()>,
     pub shutdown: Shutdown,
 }
 
@@ -66,7 +73,8 @@ impl Follower {
                     backoff.next_pause()
                 }
             };
-            if !self.shutdown.sleep(pause) {
+            let _ = self.wake.recv_timeout(pause);
+            if self.shutdown.is_requested() {
                 return Ok(());
             }
         }
@@ -87,6 +95,7 @@ impl Follower {
             hash: node.hash,
         });
         if chain.tip().is_some_and(|tip| tip.hash == node.hash) {
+            self.mempool.polled_at_tip();
             return Ok(self.settings.poll_interval);
         }
 
@@ -110,10 +119,16 @@ impl Follower {
             info!("a reorg of depth {depth} starts at height {first}");
         }
 
+        if node.height + 1 - first > CATCHING_UP_BLOCKS {
+            self.mempool.catching_up();
+        }
         let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
         let outcome = self.archive(chain.ending_at(fork)?, first..end, self.tx_index(said)?);
         self.hand_over()?;
         outcome?;
+        if end > node.height {
+            self.mempool.reached_new_tip();
+        }
         Ok(Duration::ZERO)
     }
 
@@ -170,7 +185,7 @@ impl Follower {
         if heights.is_empty() {
             self.database.extend_chain(&chain, &[])?;
         }
-        let mut handed_over = Instant::now();
+        let (mut handed_over, end) = (Instant::now(), heights.end);
         for batch in Prefetch::new(self.node.clone(), chain.origin().prefixes.clone(), heights) {
             let (mut blocks, mut transactions) = (Vec::new(), 0);
             let mut parent = chain.tip();
@@ -190,7 +205,8 @@ impl Follower {
             }
             chain = self.database.extend_chain(&chain, &blocks)?;
             self.status.scanned(transactions);
-            if handed_over.elapsed() >= HANDOVER_INTERVAL {
+            let is_far = end - chain.next_height() > CATCHING_UP_BLOCKS;
+            if is_far && handed_over.elapsed() >= HANDOVER_INTERVAL {
                 self.hand_over()?;
                 handed_over = Instant::now();
             }

@@ -4,7 +4,10 @@ mod fetch;
 mod follower;
 mod origin;
 mod rank;
+pub mod relay;
 mod scan;
 mod spent;
 
-pub use follower::{Follower, FollowerSettings};
+pub use follower::{CATCHING_UP_BLOCKS, Follower, FollowerSettings};
+pub use rank::ranks;
+pub use spent::Unresolved;

@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use bitcoin::Txid;
 use bitcoin::hashes::Hash;
+use bitcoin::{OutPoint, Txid};
 
 use crate::node::{Coin, Node, NodeError, TxIndex};
 use crate::store::{ArchivedBlock, ArchivedTransaction, BlockId, Chain};
@@ -47,6 +47,30 @@ impl<'a> Unresolved<'a> {
         self.by_parent.keys().copied().collect()
     }
 
+    pub fn fill_from_archive(&mut self, archive: &Chain) -> Result<()> {
+        for parent in self.parents() {
+            if let Some((_, transaction)) = archive.find(parent)? {
+                self.fill(parent, &transaction.raw);
+            }
+        }
+        Ok(())
+    }
+
+    /// `look_up` answers for each outpoint, in order.
+    pub fn fill_by_outpoint(
+        self,
+        look_up: impl FnOnce(&[OutPoint]) -> Result<Vec<Option<SpentOutput>>, NodeError>,
+    ) -> Result<(), NodeError> {
+        let inputs = self.by_parent.into_iter().flat_map(|(parent, slots)| {
+            (slots.into_iter()).map(move |(vout, slot)| (OutPoint::new(parent, vout), slot))
+        });
+        let (outpoints, slots): (Vec<_>, Vec<_>) = inputs.unzip();
+        for (slot, output) in slots.into_iter().zip(look_up(&outpoints)?) {
+            *slot = output;
+        }
+        Ok(())
+    }
+
     pub fn fill(&mut self, parent: Txid, raw: &[u8]) {
         let Some(mut slots) = self.by_parent.remove(&parent) else {
             return;
@@ -71,11 +95,7 @@ pub fn resolve(
     tx_index: TxIndex,
 ) -> Result<()> {
     let mut unresolved = Unresolved::of(blocks.iter_mut().flat_map(|b| &mut b.transactions));
-    for parent in unresolved.parents() {
-        if let Some((_, transaction)) = archive.find(parent)? {
-            unresolved.fill(parent, &transaction.raw);
-        }
-    }
+    unresolved.fill_from_archive(archive)?;
     if tx_index == TxIndex::Ready {
         let parents = unresolved.parents();
         node.raw_transactions(&parents, |parent, raw| unresolved.fill(parent, &raw))?;

@@ -13,8 +13,9 @@ use tokio::task::spawn_blocking;
 use tracing::{info, warn};
 
 use super::{Settings, logging, progress};
-use crate::chain::{Follower, FollowerSettings};
+use crate::chain::{Follower, FollowerSettings, relay};
 use crate::index::{Indexer, Update};
+use crate::mempool::{self, Tracker};
 use crate::node::{Node, Rpc};
 use crate::sandbox::{DEFAULT_PLUGIN, Plugin, engine};
 use crate::shutdown::Shutdown;
@@ -51,24 +52,46 @@ async fn serve(
     if let Some(chain) = database.chain()?.filter(|chain| chain.tip().is_some()) {
         check_origin(chain.origin(), settings, &plugin)?;
     }
-    let status = Arc::new(Status::new(plugin.clone()));
+    let status = Arc::new(Status::new(plugin.clone(), settings.for_plugin()));
     let indexer = Indexer::open(database.clone(), plugin.clone(), status.clone())?;
     admin::serve(folder.path(), status.clone())?;
     announce(listener.local_addr()?, folder);
 
     let shutdown = Shutdown::default();
     let (updates, inbox) = mpsc::channel();
-    let rpc = Rpc::new(&settings.node(), status.node_link.clone(), shutdown.clone());
+    let node = |outage| Node(Rpc::new(&settings.node(), outage, shutdown.clone()));
+    let (hints, hinted) = mempool::hints();
+    let (waker, wake) = mpsc::sync_channel(1);
+    let tracker = Tracker {
+        node: node(None),
+        database: database.clone(),
+        status: status.clone(),
+        indexer: updates.clone(),
+        shutdown: shutdown.clone(),
+        limit: settings.max_pending as usize,
+    };
+    thread::spawn(move || tracker.run(hinted));
+    if let Some(address) = settings.zmq_address() {
+        let (status, shutdown) = (status.clone(), shutdown.clone());
+        let (hints, waker) = (hints.clone(), waker.clone());
+        thread::spawn(move || relay::run(&address, &status, &hints, &waker, &shutdown));
+    }
+    thread::spawn({
+        let status = status.clone();
+        move || status.events.run(|view| status.context(view))
+    });
     let follower = Follower {
         settings: FollowerSettings {
             start_height: settings.start_block_height,
             prefixes: plugin.prefixes.clone(),
             poll_interval: Duration::from_millis(settings.poll_interval_ms),
         },
-        node: Arc::new(Node(rpc)),
+        node: Arc::new(node(Some(status.node_link.clone()))),
         database: database.clone(),
         status: status.clone(),
         indexer: updates.clone(),
+        mempool: hints,
+        wake,
         shutdown: shutdown.clone(),
     };
     let follower = spawn_blocking(move || follower.run());
@@ -78,7 +101,7 @@ async fn serve(
         move || progress::show(&status, &bars, &shutdown)
     });
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    let server = http::serve(listener, status, settings.for_plugin());
+    let server = http::serve(listener, status, settings.max_subscribers as usize);
 
     let outcome = tokio::select! {
         _ = terminate.recv() => Ok(()),

@@ -40,6 +40,10 @@ pub struct Settings {
     )]
     pub rpc_pass: String,
 
+    /// The port at RPC_IP where the node publishes rawtx and hashblock or rawblock; 0 for none
+    #[arg(long, env, global = true, default_value_t = 28332)]
+    zmq_port: u16,
+
     /// The first block of a new data folder [default: 525000 on mainnet, 0 elsewhere]
     #[arg(long, env, global = true, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     pub start_block_height: Option<u32>,
@@ -55,6 +59,14 @@ pub struct Settings {
     /// The port to serve on; 0 picks a free one
     #[arg(long, env, global = true, default_value_t = 5021)]
     pub port: u16,
+
+    /// The most pending transactions to show; further ones wait for their block
+    #[arg(long, env, global = true, default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_pending: u32,
+
+    /// The most clients of /v1/events at once
+    #[arg(long, env, global = true, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    pub max_subscribers: u32,
 
     /// How many blocks back PSF's notifications route looks [default: 25000]
     #[arg(long, env, global = true)]
@@ -72,6 +84,10 @@ impl Settings {
             user: self.rpc_user.clone(),
             password: self.rpc_pass.clone(),
         }
+    }
+
+    pub fn zmq_address(&self) -> Option<String> {
+        (self.zmq_port != 0).then(|| format!("{}:{}", self.rpc_ip, self.zmq_port))
     }
 
     /// Each name once; the last value given wins.

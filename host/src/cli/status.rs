@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 use clap::Args;
+use serde::Serialize;
+use serde_json::json;
 
 use super::Settings;
 use crate::admin::{self, Command};
@@ -28,11 +30,32 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         ("final height", or_unknown(report.final_height)),
         ("node height", or_unknown(report.node_height)),
         ("start height", or_unknown(report.start_height)),
+        ("zmq", name_of(report.zmq.state)),
+        (
+            "mempool",
+            format!(
+                "{}, {} pending",
+                name_of(report.mempool.state),
+                report.mempool.pending
+            ),
+        ),
+        ("block lag", in_milliseconds(report.lag.block_ms)),
+        ("pending lag", in_milliseconds(report.lag.pending_ms)),
+        ("subscribers", report.subscribers.to_string()),
         ("plugin", format!("{} {}", plugin.name, plugin.version)),
         ("plugin sha256", plugin.sha256.clone()),
     ];
     let lines = rows.map(|(label, value)| format!("{label:<14}{value}"));
     super::print(&lines.join("\n"))
+}
+
+/// As JSON has it.
+fn name_of(state: impl Serialize) -> String {
+    or_unknown(json!(state).as_str())
+}
+
+fn in_milliseconds(lag: Option<u64>) -> String {
+    or_unknown(lag.map(|lag| format!("{lag} ms")))
 }
 
 fn or_unknown(value: Option<impl ToString>) -> String {

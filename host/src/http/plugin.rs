@@ -5,13 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{HeaderName, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::Response;
-use tracing::warn;
+use headers::{ETag, HeaderMapExt, IfNoneMatch};
+use sha2::{Digest, Sha256};
 
-use super::Api;
-use super::refusal::refusal;
-use crate::index::View;
+use super::refusal::{plugin_failure, refusal};
+use super::{Api, in_slot};
 use crate::sandbox::{self, Request};
 
 const URL_BYTES: usize = 4096;
@@ -25,44 +25,43 @@ const ALLOWED_HEADERS: [HeaderName; 6] = [
     header::LOCATION,
 ];
 
-pub async fn answer(State(api): State<Arc<Api>>, method: Method, uri: Uri) -> Response {
+pub async fn answer(
+    State(api): State<Arc<Api>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let request = match request_for(&method, &uri) {
+        Ok(request) => request,
+        Err((status, detail)) => return refusal(&uri, status, detail),
+    };
+    let Some(view) = api.status.view() else {
+        let detail = "nothing is indexed yet: the node has not answered".into();
+        return refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
+    };
+    let (context, cached) = (api.status.context(&view), headers.typed_get());
+    let query = move || revalidated(view.plugin.query(view.clone(), &context, &request)?, cached);
+    let response = in_slot(&api.sandbox_slots, query).await;
+    response.unwrap_or_else(|error| plugin_failure(&uri, &error))
+}
+
+pub fn request_for(method: &Method, uri: &Uri) -> Result<Request, (StatusCode, String)> {
     let request = Request {
-        method: match method {
+        method: match *method {
             Method::HEAD => Method::GET.to_string(),
-            method => method.to_string(),
+            _ => method.to_string(),
         },
         path: uri.path().into(),
         query: uri.query().unwrap_or_default().into(),
     };
     if request.path.len() + request.query.len() > URL_BYTES {
         let detail = format!("the path and query may have {URL_BYTES} bytes at most");
-        return refusal(&uri, StatusCode::URI_TOO_LONG, detail);
+        return Err((StatusCode::URI_TOO_LONG, detail));
     }
-    let Some(view) = api.status.view() else {
-        let detail = "nothing is indexed yet: the node has not answered".into();
-        return refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
-    };
-    query(&api, view, request).await.unwrap_or_else(|error| {
-        warn!("the plugin failed on {}: {error:#}", uri.path());
-        let detail = format!(
-            "the plugin could not answer this request: {}",
-            error.root_cause()
-        );
-        refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail)
-    })
+    Ok(request)
 }
 
-async fn query(api: &Api, view: Arc<View>, request: Request) -> Result<Response> {
-    let context = view.context(api.status.node_height(), &api.plugin_settings);
-    let slot = api.sandbox_slots.clone().acquire_owned().await?;
-    let reply = tokio::task::spawn_blocking(move || {
-        let _slot = slot;
-        view.plugin.query(view.clone(), &context, &request)
-    });
-    to_http(reply.await??)
-}
-
-fn to_http(reply: sandbox::Response) -> Result<Response> {
+pub fn to_http(reply: sandbox::Response) -> Result<Response> {
     let mut response = Response::builder()
         .status(reply.status)
         .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
@@ -73,4 +72,25 @@ fn to_http(reply: sandbox::Response) -> Result<Response> {
         }
     }
     Ok(response.body(Body::from(reply.body))?)
+}
+
+/// Gives a success its `ETag`, and makes it a 304 if the client has that one.
+fn revalidated(reply: sandbox::Response, cached: Option<IfNoneMatch>) -> Result<Response> {
+    if reply.status != StatusCode::OK {
+        return to_http(reply);
+    }
+    // Of the body alone, so replicas agree; weak, because compression changes the bytes.
+    let hash = const_hex::encode(&Sha256::digest(&reply.body)[..16]);
+    let tag: ETag = format!("W/\"{hash}\"").parse()?;
+    let mut response = to_http(reply)?;
+    if cached.is_some_and(|cached| !cached.precondition_passes(&tag)) {
+        *response.status_mut() = StatusCode::NOT_MODIFIED;
+        *response.body_mut() = Body::empty();
+    }
+    let headers = response.headers_mut();
+    headers.typed_insert(tag);
+    headers
+        .entry(header::CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-cache"));
+    Ok(response)
 }

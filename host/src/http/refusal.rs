@@ -3,6 +3,17 @@
 use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
+use tracing::warn;
+
+/// It costs that request only.
+pub fn plugin_failure(uri: &Uri, error: &anyhow::Error) -> Response {
+    warn!("the plugin failed on {}: {error:#}", uri.path());
+    let detail = format!(
+        "the plugin could not answer this request: {}",
+        error.root_cause()
+    );
+    refusal(uri, StatusCode::SERVICE_UNAVAILABLE, detail)
+}
 
 /// `application/problem+json` under `/v1`, and plain text on PSF's routes.
 pub fn refusal(uri: &Uri, status: StatusCode, detail: String) -> Response {

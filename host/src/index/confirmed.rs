@@ -12,7 +12,7 @@ use crate::sandbox::{Plugin, Transaction};
 use crate::store::{BlockId, Chain, Database, Generation, Layer, Stack, StateSnapshot};
 
 /// The newest blocks stay in memory, where a reorg only has to drop them.
-const LAYERED_BLOCKS: u32 = 10;
+pub const LAYERED_BLOCKS: u32 = 10;
 /// A step ends after this long or this many writes, so that readers see
 /// progress and the writes that wait in memory stay few.
 const STEP_TIME: Duration = Duration::from_millis(500);

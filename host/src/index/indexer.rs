@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use bitcoin::BlockHash;
 use tracing::{info, warn};
 
 use super::confirmed::Confirmed;
+use super::publisher::Publisher;
+use crate::mempool::Unmined;
 use crate::sandbox::Plugin;
 use crate::status::Status;
 use crate::store::{Chain, Database};
@@ -18,6 +21,13 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 pub enum Update {
     /// The archive's active chain has changed.
     Chain(Chain),
+    /// These have joined the mempool.
+    Arrived(Vec<Arc<Unmined>>),
+    /// This is the whole mempool on top of `tip`.
+    Listed {
+        tip: BlockHash,
+        transactions: Vec<Arc<Unmined>>,
+    },
     Stop,
 }
 
@@ -25,7 +35,10 @@ pub struct Indexer {
     database: Arc<Database>,
     plugin: Arc<Plugin>,
     status: Arc<Status>,
+    publisher: Publisher,
     chain: Option<Chain>,
+    /// `None` while there is nothing to index.
+    next_step: Option<Instant>,
     serving: Confirmed,
     /// Being built from the archive, to take over when it reaches the tip.
     replay: Option<Confirmed>,
@@ -47,12 +60,15 @@ impl Indexer {
         let mut indexer = Self {
             serving: Confirmed::open(database.clone(), plugin.clone(), generation)?,
             chain: database.chain()?,
+            next_step: None,
+            publisher: Publisher::new(status.clone()),
             replay: None,
             database,
             plugin,
             status,
         };
-        indexer.step();
+        indexer.next_step = indexer.step();
+        indexer.publisher.publish();
         Ok(indexer)
     }
 
@@ -62,30 +78,38 @@ impl Indexer {
             let first = updates.recv_timeout(pause).ok();
             for update in first.into_iter().chain(updates.try_iter()) {
                 match update {
-                    Update::Chain(chain) => self.chain = Some(chain),
+                    Update::Chain(chain) => {
+                        self.chain = Some(chain);
+                        self.next_step = Some(Instant::now());
+                    }
+                    Update::Arrived(transactions) => self.publisher.mempool.arrived(transactions),
+                    Update::Listed { tip, transactions } => {
+                        self.publisher.mempool.listed(tip, transactions);
+                    }
                     Update::Stop => return,
                 }
             }
-            pause = self.step();
+            if self.next_step.is_some_and(|at| at <= Instant::now()) {
+                self.next_step = self.step();
+            }
+            pause = self.publisher.publish();
+            if let Some(at) = self.next_step {
+                pause = pause.min(at.saturating_duration_since(Instant::now()));
+            }
         }
     }
 
-    /// Returns how long to wait for an update before the next step.
-    fn step(&mut self) -> Duration {
-        let Some(chain) = self.chain.clone() else {
-            return Duration::MAX;
-        };
+    /// Returns when to take the next step, if one is needed.
+    fn step(&mut self) -> Option<Instant> {
+        let chain = self.chain.clone()?;
         let advanced = self.advance(&chain);
-        let published = (self.serving.view(&chain)).map(|view| self.status.publish(view));
-        if let Err(error) = advanced.and(published) {
+        let offered = (self.serving.view(&chain)).map(|view| self.publisher.offer(view));
+        if let Err(error) = advanced.and(offered) {
             self.status.indexing.failed(format!("{error:#}"));
-            return RETRY_INTERVAL;
+            return Some(Instant::now() + RETRY_INTERVAL);
         }
         self.status.indexing.recovered("indexing has resumed");
-        match self.serving.tip() == chain.tip() {
-            true => Duration::MAX,
-            false => Duration::ZERO,
-        }
+        (self.serving.tip() != chain.tip()).then(Instant::now)
     }
 
     fn advance(&mut self, chain: &Chain) -> Result<()> {

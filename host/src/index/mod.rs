@@ -2,7 +2,11 @@
 
 mod confirmed;
 mod indexer;
+mod pending;
+mod publisher;
 mod view;
 
+pub use confirmed::LAYERED_BLOCKS;
 pub use indexer::{Indexer, Update};
+pub use pending::{PendingLayer, Shown};
 pub use view::View;

@@ -6,16 +6,20 @@ use anyhow::Result;
 use bitcoin::Txid;
 use bitcoin::hashes::Hash;
 
+use super::PendingLayer;
 use crate::sandbox::{Block, Context, Plugin, Source, StateView, Transaction};
 use crate::store::{Chain, Stack};
 
+#[derive(Clone)]
 pub struct View {
     pub plugin: Arc<Plugin>,
     /// Ends at the last block that was applied.
     pub chain: Chain,
     pub final_height: Option<u32>,
     tip: Option<Block>,
-    confirmed: Stack,
+    pub confirmed: Stack,
+    pub pending: PendingLayer,
+    with_pending: Stack,
 }
 
 impl View {
@@ -38,8 +42,21 @@ impl View {
             chain,
             final_height,
             tip,
+            with_pending: confirmed.clone(),
             confirmed,
+            pending: PendingLayer::default(),
         })
+    }
+
+    pub fn with_pending(&self, pending: PendingLayer) -> Self {
+        Self {
+            with_pending: self
+                .confirmed
+                .clone()
+                .under(Arc::new(pending.writes.clone())),
+            pending,
+            ..self.clone()
+        }
     }
 
     pub fn context(&self, node_height: Option<u32>, settings: &[(String, String)]) -> Context {
@@ -55,13 +72,19 @@ impl View {
 }
 
 impl Source for View {
-    fn stack(&self, _: StateView) -> &Stack {
-        &self.confirmed
+    fn stack(&self, view: StateView) -> &Stack {
+        match view {
+            StateView::Confirmed => &self.confirmed,
+            StateView::WithPending => &self.with_pending,
+        }
     }
 
     fn find(&self, txid: Txid) -> Result<Option<Transaction>> {
         let Some((block, transaction)) = self.chain.find(txid)? else {
-            return Ok(None);
+            return Ok(self
+                .pending
+                .get(txid)
+                .map(|shown| shown.transaction.clone()));
         };
         let header = self.chain.header(block)?;
         Ok(Some(Transaction::mined(transaction, block.height, &header)))

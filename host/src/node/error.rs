@@ -9,6 +9,7 @@ pub struct CallError {
 }
 
 impl CallError {
+    pub const NOT_FOUND: i32 = -5;
     pub const WARMING_UP: i32 = -28;
     pub const EXPIRED: i32 = -100;
 }
@@ -39,6 +40,9 @@ pub enum NodeError {
     /// Usually the chain moved between two calls.
     #[error("{0}")]
     Inconsistent(String),
+    /// A passing failure, on a client that does not retry.
+    #[error("{0}")]
+    Unavailable(String),
     #[error("the host is stopping")]
     Stopping,
 }

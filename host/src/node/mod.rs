@@ -1,9 +1,11 @@
 //! The calls that the host makes to a Bitcoin Cash node.
 
 mod error;
+mod mempool;
 mod outage;
 mod replies;
 mod rpc;
+pub mod zmq;
 
 use std::ops::Range;
 
@@ -102,7 +104,7 @@ impl Node {
         let method = Method("getrawtransaction", Patience::Blocks);
         let reply: Option<VerboseTransaction> =
             unless_refused(self.0.call(method, &(txid, 2, block)))?;
-        Ok(reply.and_then(|reply| reply.vin.into_iter().map(Coin::into_output).collect()))
+        Ok(reply.and_then(VerboseTransaction::spent_outputs))
     }
 
     pub fn verbose_block(&self, hash: BlockHash) -> Result<VerboseBlock, NodeError> {

@@ -71,6 +71,12 @@ struct Script {
     hex: HexBytes,
 }
 
+impl VerboseTransaction {
+    pub fn spent_outputs(self) -> Option<Vec<SpentOutput>> {
+        self.vin.into_iter().map(Coin::into_output).collect()
+    }
+}
+
 impl Coin {
     pub fn into_output(self) -> Option<SpentOutput> {
         Some(SpentOutput {

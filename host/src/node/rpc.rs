@@ -1,5 +1,5 @@
 //! JSON-RPC over HTTP. A call is retried until the node gives a real answer,
-//! so no caller can take an outage for "nothing there".
+//! or fails, so no caller can take an outage for "nothing there".
 
 use std::io::{BufReader, Read};
 use std::sync::Arc;
@@ -47,7 +47,8 @@ pub struct Rpc {
     url: String,
     authorization: String,
     large_reply: Mutex<()>,
-    outage: Arc<Outage>,
+    /// `None` if failures are the caller's to retry.
+    outage: Option<Arc<Outage>>,
     shutdown: Shutdown,
 }
 
@@ -88,7 +89,7 @@ enum Batch {
 }
 
 impl Rpc {
-    pub fn new(endpoint: &Endpoint, outage: Arc<Outage>, shutdown: Shutdown) -> Self {
+    pub fn new(endpoint: &Endpoint, outage: Option<Arc<Outage>>, shutdown: Shutdown) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             // The password goes to the node and nowhere else.
@@ -182,7 +183,12 @@ impl Rpc {
                 Failure::Lasting(NodeError::Call { error, .. }) => Ok(Err(error)),
                 failure => Err(failure),
             },
-            None => (reply.result.map(Ok)).ok_or_else(|| self.unreadable("no result")),
+            // Null is an answer where `T` allows it.
+            None => (reply
+                .result
+                .or_else(|| serde_json::from_str("null").ok())
+                .map(Ok))
+            .ok_or_else(|| self.unreadable("no result")),
         });
         for (params, answer) in params.iter().zip(answers.collect::<Result<Vec<_>, _>>()?) {
             each(params, answer).map_err(Failure::Lasting)?;
@@ -197,13 +203,18 @@ impl Rpc {
                 Ok(value) => break Ok(value),
                 Err(Failure::Lasting(error)) if error.is_fatal() => return Err(error),
                 Err(Failure::Lasting(error)) => break Err(error),
-                Err(Failure::Passing(reason)) => self.outage.failed(reason),
+                Err(Failure::Passing(reason)) => match &self.outage {
+                    Some(outage) => outage.failed(reason),
+                    None => return Err(NodeError::Unavailable(reason)),
+                },
             }
             if !self.shutdown.sleep(backoff.next_pause()) {
                 return Err(NodeError::Stopping);
             }
         };
-        self.outage.recovered("the node answers again");
+        if let Some(outage) = &self.outage {
+            outage.recovered("the node answers again");
+        }
         outcome
     }
 

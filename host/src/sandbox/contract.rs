@@ -2,6 +2,7 @@
 
 use bitcoin::block::Header;
 
+use crate::mempool::Unmined;
 use crate::store::{ArchivedTransaction, Origin};
 
 wasmtime::component::bindgen!({
@@ -27,6 +28,14 @@ impl From<&Origin> for Network {
 
 impl Transaction {
     pub fn mined(transaction: ArchivedTransaction, height: u32, header: &Header) -> Self {
+        Self::new(transaction, height, u64::from(header.time) * 1000, false)
+    }
+
+    pub fn pending(unmined: &Unmined, height: u32) -> Self {
+        Self::new(unmined.transaction.clone(), height, unmined.seen, true)
+    }
+
+    fn new(transaction: ArchivedTransaction, height: u32, seen: u64, pending: bool) -> Self {
         let spent = transaction.spent.into_iter().map(|output| {
             output.map(|output| types::SpentOutput {
                 satoshis: output.satoshis,
@@ -39,8 +48,8 @@ impl Transaction {
             spent: spent.collect(),
             height,
             rank: transaction.rank,
-            seen: u64::from(header.time) * 1000,
-            pending: false,
+            seen,
+            pending,
         }
     }
 }

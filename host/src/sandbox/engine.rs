@@ -8,7 +8,7 @@ use wasmtime::{Cache, CacheConfig, Config, Engine, PoolingAllocationConfig, Stra
 use super::limits;
 
 /// Requests, and a few more for indexing.
-const INSTANCES: u32 = limits::CONCURRENT_REQUESTS as u32 + 8;
+const INSTANCES: u32 = (limits::CONCURRENT_REQUESTS + limits::CONCURRENT_CATCH_UPS) as u32 + 8;
 /// `wit-component` wraps a module in two small ones, which share a table.
 const MODULES_PER_INSTANCE: u32 = 4;
 /// Reset by copying rather than by page faults, which cost more.

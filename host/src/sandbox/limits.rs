@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use wasmtime::ensure;
+use anyhow::{Result, ensure};
+
+use super::{Event, Response, Subscription};
 
 pub const MEMORY_BYTES: usize = 512 << 20;
 pub const STACK_BYTES: usize = 512 << 10;
@@ -10,9 +12,11 @@ pub const TABLE_ELEMENTS: usize = 20_000;
 pub const KEY_BYTES: usize = 1024;
 pub const VALUE_BYTES: usize = 4 << 20;
 pub const SCAN_ROWS: u32 = 10_000;
-pub const REPLY_BYTES: usize = 64 << 20;
+const REPLY_BYTES: usize = 64 << 20;
 /// Requests in the sandbox at once; more wait their turn.
 pub const CONCURRENT_REQUESTS: usize = 32;
+pub const CONCURRENT_CATCH_UPS: usize = 4;
+const SUBSCRIPTION_BYTES: usize = 16 << 20;
 
 /// Each key or row costs this much of the data allowance, besides its bytes.
 const ITEM_COST: u64 = 128;
@@ -56,7 +60,52 @@ impl Budget {
 
     pub fn check_time(&self) -> wasmtime::Result<()> {
         let in_time = self.deadline.is_none_or(|end| Instant::now() < end);
-        ensure!(in_time, Exhausted("ran out of time"));
+        wasmtime::ensure!(in_time, Exhausted("ran out of time"));
         Ok(())
     }
+}
+
+pub fn check_reply(reply: &Response) -> Result<()> {
+    let headers = reply
+        .headers
+        .iter()
+        .map(|(name, value)| name.len() + value.len());
+    let bytes = reply.body.len() + headers.sum::<usize>();
+    ensure!(
+        bytes <= REPLY_BYTES,
+        "its reply is over {} MiB",
+        REPLY_BYTES >> 20
+    );
+    Ok(())
+}
+
+/// The events of one transaction of `size` bytes.
+pub fn check_events(events: &[Event], size: usize) -> Result<()> {
+    let limit = (1 << 20) + 256 * size;
+    let bytes = events
+        .iter()
+        .map(|event| ITEM_COST as usize + event.data.len() + cost(&event.tags));
+    ensure!(
+        bytes.sum::<usize>() <= limit,
+        "its events are over {limit} bytes"
+    );
+    Ok(())
+}
+
+pub fn check_subscription(subscription: &Subscription) -> Result<()> {
+    let groups = subscription
+        .require
+        .iter()
+        .chain([&subscription.exclude, &subscription.renew_on]);
+    let bytes: usize = groups.map(|tags| ITEM_COST as usize + cost(tags)).sum();
+    ensure!(
+        bytes <= SUBSCRIPTION_BYTES,
+        "its filter is over {} MiB",
+        SUBSCRIPTION_BYTES >> 20
+    );
+    Ok(())
+}
+
+fn cost(tags: &[Vec<u8>]) -> usize {
+    tags.iter().map(|tag| ITEM_COST as usize + tag.len()).sum()
 }

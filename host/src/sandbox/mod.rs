@@ -8,12 +8,15 @@ pub mod limits;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Engine, Store};
 
 pub use contract::state::View as StateView;
-pub use contract::types::{Block, Context, Manifest, Network, Request, Response, Transaction};
+pub use contract::types::{
+    Block, Context, Event, Manifest, Network, Request, Response, Subscription, Transaction,
+};
 use imports::Imports;
 pub use imports::Source;
 use limits::Budget;
@@ -27,6 +30,15 @@ pub struct Plugin {
     linked: contract::PluginPre<Imports>,
     pub manifest: Manifest,
     pub prefixes: Prefixes,
+    pub sha256: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginReport {
+    pub name: String,
+    pub version: String,
+    pub state_version: u32,
     pub sha256: String,
 }
 
@@ -57,6 +69,15 @@ impl Plugin {
         StateIdentity {
             plugin_name: self.manifest.name.clone(),
             state_version: self.manifest.state_version,
+        }
+    }
+
+    pub fn report(&self) -> PluginReport {
+        PluginReport {
+            name: self.manifest.name.clone(),
+            version: self.manifest.version.clone(),
+            state_version: self.manifest.state_version,
+            sha256: self.sha256.clone(),
         }
     }
 
@@ -99,12 +120,39 @@ impl Plugin {
         let Instance { mut store, exports } =
             Instance::new(&self.linked, Some(source), Budget::for_request())?;
         let response = exports.call_query(&mut store, context, request)?;
-        ensure!(
-            response.body.len() <= limits::REPLY_BYTES,
-            "its reply is over {} MiB",
-            limits::REPLY_BYTES >> 20
-        );
+        limits::check_reply(&response)?;
         Ok(response)
+    }
+
+    pub fn announce(
+        &self,
+        source: Arc<dyn Source>,
+        context: &Context,
+        transaction: &Transaction,
+    ) -> Result<Vec<Event>> {
+        if !self.prefixes.match_transaction(&transaction.raw) {
+            return Ok(Vec::new());
+        }
+        let Instance { mut store, exports } =
+            Instance::new(&self.linked, Some(source), Budget::for_request())?;
+        let events = exports.call_announce(&mut store, context, transaction)?;
+        limits::check_events(&events, transaction.raw.len())?;
+        Ok(events)
+    }
+
+    pub fn subscribe(
+        &self,
+        source: Arc<dyn Source>,
+        context: &Context,
+        request: &Request,
+    ) -> Result<Result<Subscription, Response>> {
+        let Instance { mut store, exports } =
+            Instance::new(&self.linked, Some(source), Budget::for_request())?;
+        let outcome = exports.call_subscribe(&mut store, context, request)?;
+        outcome
+            .as_ref()
+            .map_or_else(limits::check_reply, limits::check_subscription)?;
+        Ok(outcome)
     }
 
     /// The plugin's JSON for a raw transaction, or its reason for having none.

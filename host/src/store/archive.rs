@@ -170,16 +170,32 @@ impl Chain {
                 break;
             }
             orphaned.insert(block.height, block.hash);
-            let hash = self.header(block)?.prev_blockhash;
-            next = (block.height.checked_sub(1))
-                .filter(|&height| height >= self.origin.start_height)
-                .map(|height| BlockId { height, hash });
+            next = self.parent(block)?;
         }
         Ok(Self {
             tip,
             orphaned: Arc::new(orphaned),
             ..self.clone()
         })
+    }
+
+    /// The height of the block that would extend it.
+    pub fn next_height(&self) -> u32 {
+        self.tip
+            .map_or(self.origin.start_height, |tip| tip.height + 1)
+    }
+
+    /// On any branch.
+    pub fn has_archived(&self, block: BlockId) -> Result<bool> {
+        Ok(self.snapshot.get(BLOCKS, &block.header_key())?.is_some())
+    }
+
+    /// `None` at the start height.
+    pub fn parent(&self, block: BlockId) -> Result<Option<BlockId>> {
+        let hash = self.header(block)?.prev_blockhash;
+        Ok((block.height.checked_sub(1))
+            .filter(|&height| height >= self.origin.start_height)
+            .map(|height| BlockId { height, hash }))
     }
 
     pub fn contains(&self, block: BlockId) -> Result<bool> {

@@ -10,5 +10,5 @@ mod state;
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Chain, Origin};
 pub use database::Database;
 pub use folder::{DataFolder, FORMAT};
-pub use stack::{KeyRange, Layer, Stack};
+pub use stack::{KeyRange, Layer, SharedLayer, Stack};
 pub use state::{Generation, StateIdentity, StateSnapshot};

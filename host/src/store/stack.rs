@@ -11,6 +11,9 @@ use super::StateSnapshot;
 /// Writes that have not reached STATE. `None` hides the key below.
 pub type Layer = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
+/// A layer that grows while readers hold earlier versions of it.
+pub type SharedLayer = imbl::OrdMap<Vec<u8>, Option<Vec<u8>>>;
+
 pub struct KeyRange<'a> {
     pub start: &'a [u8],
     /// Exclusive.
@@ -34,6 +37,16 @@ impl Overlay for Layer {
 
     fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a> {
         Box::new(self.range::<[u8], _>(bounds))
+    }
+}
+
+impl Overlay for SharedLayer {
+    fn lookup(&self, key: &[u8]) -> Option<&Option<Vec<u8>>> {
+        self.get(key)
+    }
+
+    fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a> {
+        Box::new(self.range::<_, [u8]>(bounds))
     }
 }
 
@@ -164,9 +177,12 @@ mod tests {
             database.commit(&generation, &stored).unwrap();
             let mut stack = Stack::new(database.state(&generation).unwrap());
             let mut merged = stored;
-            for layer in layers {
+            for (index, layer) in layers.into_iter().enumerate() {
                 merged.extend(layer.clone());
-                stack = stack.under(Arc::new(layer));
+                stack = match index % 2 {
+                    0 => stack.under(Arc::new(SharedLayer::from_iter(layer))),
+                    _ => stack.under(Arc::new(layer)),
+                };
             }
             merged.extend(top.clone());
 

@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use bitcoin::{BlockHash, Txid};
+use bitcoin::{BlockHash, TxOut, Txid};
 use parking_lot::Mutex;
 
 pub use self::config::{NodeConfig, TxIndex};
@@ -30,7 +30,7 @@ use self::http::Server;
 use self::ledger::Ledger;
 use self::publisher::{Loss, Notice, Publisher};
 use self::service::Service;
-use crate::{Block, Tx};
+use crate::{Block, Token, Tx};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const RETRY_INTERVAL: Duration = Duration::from_millis(5);
@@ -190,6 +190,21 @@ impl SimNode {
             .chain
             .at_height(height)
             .map(|stored| stored.block.clone())
+    }
+
+    /// Those in the mempool that have a Memo output.
+    pub fn mempool_memos(&self) -> Vec<Txid> {
+        let is_memo = |output: &TxOut| {
+            Token::split(output.script_pubkey.as_bytes())
+                .1
+                .starts_with(b"\x6a\x02\x6d")
+        };
+        let ledger = self.service.ledger.read();
+        let entries = ledger.mempool.in_arrival_order();
+        let memos = entries
+            .iter()
+            .filter(|entry| entry.tx.decode().output.iter().any(is_memo));
+        memos.map(|entry| entry.tx.txid()).collect()
     }
 
     /// In order of arrival.

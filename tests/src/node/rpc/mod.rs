@@ -142,6 +142,7 @@ fn execute(
         "getblockhash" => blocks::hash(ledger, call, json)?,
         "getblockheader" => blocks::header(ledger, call, json)?,
         "getindexinfo" => status::index_info(ledger, json),
+        "getmempoolentry" => transactions::mempool_entry(ledger, call, json)?,
         "getmempoolinfo" => status::mempool_info(ledger, json),
         "getrawmempool" => transactions::mempool(ledger, call, json)?,
         "getrawtransaction" => transactions::transaction(ledger, call, json)?,

@@ -1,4 +1,4 @@
-//! `getrawtransaction`, `gettxout` and `getrawmempool`.
+//! `getrawtransaction`, `gettxout` and the mempool's calls.
 
 use std::collections::BTreeSet;
 
@@ -95,6 +95,13 @@ pub fn mempool(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcE
     } else {
         json.array(entries, |json, entry| json.text(entry.tx.txid()));
     }
+    Ok(())
+}
+
+pub fn mempool_entry(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcError> {
+    let entry = ledger.mempool.get(&call.hash(0, "parameter 1")?);
+    let entry = entry.ok_or_else(|| RpcError::new(NOT_FOUND, "Transaction not in mempool"))?;
+    json.object(|json| entry_members(ledger, entry, json));
     Ok(())
 }
 

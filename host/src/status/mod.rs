@@ -1,5 +1,7 @@
 //! What the host's threads share: the current view, and how the work is going.
 
+mod live;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -8,9 +10,12 @@ use bitcoin::BlockHash;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
+use self::live::{LagReport, Live, MempoolReport};
+use crate::events::Hub;
 use crate::index::View;
 use crate::node::Outage;
-use crate::sandbox::Plugin;
+use crate::node::zmq::ZmqReport;
+use crate::sandbox::{Context, Plugin, PluginReport};
 use crate::store::{self, BlockId};
 
 /// Failures shorter than this, such as one full queue, do not show in health.
@@ -21,17 +26,22 @@ const NEW_BLOCKS_GRACE: (u32, Duration) = (2, Duration::from_secs(10));
 
 pub struct Status {
     plugin: Arc<Plugin>,
+    plugin_settings: Vec<(String, String)>,
     view: RwLock<Option<Arc<View>>>,
     node: Mutex<Option<NodeTip>>,
     transactions_scanned: AtomicU64,
     pub node_link: Arc<Outage>,
     pub archiving: Outage,
     pub indexing: Outage,
+    pub live: Live,
+    pub events: Hub,
 }
 
 #[derive(Clone, Copy)]
 struct NodeTip {
     block: BlockId,
+    /// Until the block is served.
+    noticed: Option<Instant>,
     /// When the node last moved on from a tip that the view had reached.
     left_view_at: Option<Instant>,
 }
@@ -62,29 +72,27 @@ pub struct Report {
     pub transactions_scanned: u64,
     pub prefixes: Vec<String>,
     pub plugin: PluginReport,
+    pub zmq: ZmqReport,
+    pub mempool: MempoolReport,
+    pub lag: LagReport,
+    pub subscribers: usize,
     pub format: u32,
     pub version: String,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PluginReport {
-    pub name: String,
-    pub version: String,
-    pub state_version: u32,
-    pub sha256: String,
-}
-
 impl Status {
-    pub fn new(plugin: Arc<Plugin>) -> Self {
+    pub fn new(plugin: Arc<Plugin>, plugin_settings: Vec<(String, String)>) -> Self {
         Self {
             plugin,
+            plugin_settings,
             view: RwLock::default(),
             node: Mutex::default(),
             transactions_scanned: AtomicU64::default(),
             node_link: Arc::default(),
             archiving: Outage::default(),
             indexing: Outage::default(),
+            live: Live::default(),
+            events: Hub::default(),
         }
     }
 
@@ -94,12 +102,26 @@ impl Status {
     }
 
     pub fn publish(&self, view: View) {
+        let view = Arc::new(view);
         // Dropped after the lock is, since freeing layers takes a while.
-        let _previous = self.view.write().replace(Arc::new(view));
+        let _previous = self.view.write().replace(view.clone());
+        if let Some(node) = &mut *self.node.lock()
+            && let Some(noticed) = node
+                .noticed
+                .take_if(|_| view.chain.tip() == Some(node.block))
+        {
+            self.live.served_tip(noticed);
+        }
+        self.events.publish(view);
     }
 
-    pub fn node_height(&self) -> Option<u32> {
-        self.node.lock().map(|node| node.block.height)
+    /// What the plugin is told with each call on `view`.
+    pub fn context(&self, view: &View) -> Context {
+        view.context(self.node_tip().map(|tip| tip.height), &self.plugin_settings)
+    }
+
+    pub fn node_tip(&self) -> Option<BlockId> {
+        self.node.lock().map(|node| node.block)
     }
 
     pub fn saw_node(&self, block: BlockId) {
@@ -111,6 +133,10 @@ impl Status {
         });
         *node = Some(NodeTip {
             block,
+            noticed: match *node {
+                Some(previous) if previous.block == block => previous.noticed,
+                _ => Some(Instant::now()),
+            },
             left_view_at,
         });
     }
@@ -126,7 +152,9 @@ impl Status {
         let origin = view.map(|view| view.chain.origin());
         let tip = view.and_then(|view| view.chain.tip());
         let problem = self.problem(tip, node);
-        let manifest = &self.plugin.manifest;
+        let behind = view
+            .zip(node)
+            .map(|(view, node)| (node.block.height + 1).saturating_sub(view.chain.next_height()));
         Report {
             status: problem.as_ref().map_or(Health::Ok, |&(health, _)| health),
             reason: problem.map(|(_, reason)| reason),
@@ -138,12 +166,11 @@ impl Status {
             node_height: node.map(|node| node.block.height),
             transactions_scanned: self.transactions_scanned.load(Ordering::Relaxed),
             prefixes: origin.map_or_else(Vec::new, |origin| origin.prefixes.to_hex()),
-            plugin: PluginReport {
-                name: manifest.name.clone(),
-                version: manifest.version.clone(),
-                state_version: manifest.state_version,
-                sha256: self.plugin.sha256.clone(),
-            },
+            plugin: self.plugin.report(),
+            zmq: self.live.zmq.report(),
+            mempool: (self.live).mempool_report(view.map_or(0, |view| view.pending.shown.len())),
+            lag: self.live.lag_report(behind),
+            subscribers: self.events.subscribers(),
             format: store::FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
         }

@@ -1,0 +1,14 @@
+//! The event stream. A change from one view to another is worked out once, as
+//! frames that every subscriber filters by their tags. `docs/live.md` has the rules.
+
+mod filter;
+mod frames;
+mod hub;
+mod mark;
+mod plan;
+
+pub use self::filter::Filter;
+pub use self::frames::{Frames, Narrator};
+pub use self::hub::{Hub, Joined};
+pub use self::mark::Mark;
+pub use self::plan::{Move, catch_up};

@@ -1,0 +1,187 @@
+//! `/v1/events`: one subscriber's stream.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use async_stream::try_stream;
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_stream::{Stream, StreamExt};
+use tracing::debug;
+
+use super::plugin::{request_for, to_http};
+use super::refusal::{plugin_failure, refusal};
+use super::{Api, in_slot};
+use crate::events::{Filter, Joined, Mark, Move, Narrator, catch_up};
+use crate::index::View;
+use crate::sandbox::{self, Request};
+
+/// Well within the 60 s after which nginx closes a quiet connection.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+/// A subscriber this far behind is cut off, since what waits for it pins old views.
+const LONGEST_LAG: Duration = Duration::from_secs(120);
+/// How long a replica waits for a block that a client saw on another one.
+const BLOCK_WAIT: Duration = Duration::from_secs(2);
+const BLOCK_WAIT_STEP: Duration = Duration::from_millis(50);
+
+struct Subscriber {
+    api: Arc<Api>,
+    request: Request,
+    filter: Filter,
+    _slot: OwnedSemaphorePermit,
+}
+
+pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap) -> Response {
+    let unavailable = |detail: String| refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
+    let (request, mark) = match (
+        request_for(&Method::GET, &uri),
+        last_event_id(&uri, &headers),
+    ) {
+        (Ok(request), Ok(mark)) => (request, mark),
+        (Err((status, detail)), _) => return refusal(&uri, status, detail),
+        (_, Err(detail)) => return refusal(&uri, StatusCode::BAD_REQUEST, detail),
+    };
+    let Ok(slot) = api.subscriber_slots.clone().try_acquire_owned() else {
+        return unavailable(format!(
+            "this host has its maximum of {} subscribers",
+            api.max_subscribers
+        ));
+    };
+    let Some(joined) = join(&api, mark).await else {
+        return unavailable("nothing is indexed yet".into());
+    };
+    let filter = match filter_for(&api, &joined.view, &request).await {
+        Ok(Ok(filter)) => filter,
+        Ok(Err(refused)) => {
+            return to_http(refused).unwrap_or_else(|error| plugin_failure(&uri, &error));
+        }
+        Err(error) => return plugin_failure(&uri, &error),
+    };
+
+    let subscriber = Subscriber {
+        api,
+        request,
+        filter,
+        _slot: slot,
+    };
+    // A failure ends the stream cleanly, and the client resumes from its last id.
+    let frames = subscriber.stream(joined, mark).map_while(|frame| {
+        frame
+            .inspect_err(|error| debug!("a subscriber is cut off: {error:#}"))
+            .ok()
+    });
+    let headers = [
+        (header::CONTENT_TYPE.as_str(), "text/event-stream"),
+        (header::CACHE_CONTROL.as_str(), "no-cache, no-transform"),
+        ("x-accel-buffering", "no"),
+    ];
+    (headers, Body::from_stream(frames.map(anyhow::Ok))).into_response()
+}
+
+/// The header wins, because a browser that reconnects repeats its first URL.
+fn last_event_id(uri: &Uri, headers: &HeaderMap) -> Result<Option<Mark>, String> {
+    let header = headers
+        .get("last-event-id")
+        .map(|id| String::from_utf8_lossy(id.as_bytes()));
+    let parameter = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .find_map(|(name, value)| (name == "lastEventId").then_some(value));
+    let id = header
+        .into_iter()
+        .chain(parameter)
+        .find(|id| !id.trim().is_empty());
+    id.map(|id| id.parse()).transpose().map_err(|error| {
+        format!("Last-Event-ID is not the id of an event, which starts HEIGHT-HASH: {error}")
+    })
+}
+
+async fn join(api: &Api, mark: Option<Mark>) -> Option<Joined> {
+    let deadline = Instant::now() + BLOCK_WAIT;
+    loop {
+        let joined = api.status.events.join()?;
+        let chain = &joined.view.chain;
+        let tip = chain.tip()?;
+        let is_ahead = |Mark { block, .. }| {
+            block.height >= tip.height && !chain.has_archived(block).unwrap_or(true)
+        };
+        if !mark.is_some_and(is_ahead) || Instant::now() >= deadline {
+            return Some(joined);
+        }
+        sleep(BLOCK_WAIT_STEP).await;
+    }
+}
+
+async fn filter_for(
+    api: &Api,
+    view: &Arc<View>,
+    request: &Request,
+) -> Result<Result<Filter, sandbox::Response>> {
+    let (context, view, request) = (api.status.context(view), view.clone(), request.clone());
+    let subscribe = move || view.plugin.subscribe(view.clone(), &context, &request);
+    Ok(in_slot(&api.sandbox_slots, subscribe)
+        .await?
+        .map(Filter::from))
+}
+
+impl Subscriber {
+    fn stream(mut self, joined: Joined, mark: Option<Mark>) -> impl Stream<Item = Result<Bytes>> {
+        let Joined { view, mut steps } = joined;
+        try_stream! {
+            // An id with no data is no event, but gives even a quiet stream a place to resume from.
+            let start = mark.or(view.chain.tip().map(Mark::from));
+            yield format!("retry: 1000\n{}\n", start.map(|id| format!("id: {id}\n")).unwrap_or_default()).into();
+
+            let slots = self.api.catch_up_slots.clone();
+            let context = self.api.status.context(&view);
+            let narrator = Arc::new(Narrator { view, context });
+            let planner = narrator.clone();
+            let mut moves = VecDeque::from(in_slot(&slots, move || catch_up(mark, &planner.view)).await?);
+            while let Some(next) = moves.pop_front() {
+                let narrator = narrator.clone();
+                let frames = in_slot(&slots, move || Ok(narrator.tell(&next))).await?;
+                if frames.is_reset {
+                    moves.retain(|later| matches!(later, Move::Pend(_)));
+                }
+                for frame in frames.passing(&self.filter) {
+                    yield frame;
+                }
+            }
+            drop(narrator);
+
+            let mut heartbeat = Instant::now() + HEARTBEAT;
+            loop {
+                let Ok(step) = timeout_at(heartbeat, steps.recv()).await else {
+                    yield Bytes::from_static(b": heartbeat\n\n");
+                    heartbeat = Instant::now() + HEARTBEAT;
+                    continue;
+                };
+                let step = step?;
+                if step.frames.outdate(&self.filter) {
+                    self.renew(&step.view).await?;
+                }
+                for frame in step.frames.passing(&self.filter) {
+                    keeps_up(step.sent)?;
+                    yield frame;
+                }
+            }
+        }
+    }
+
+    /// If that fails, nothing more is sent: the old filter may lack a mute.
+    async fn renew(&mut self, view: &Arc<View>) -> Result<()> {
+        let renewed = filter_for(&self.api, view, &self.request).await?;
+        self.filter =
+            renewed.map_err(|refused| anyhow!("the plugin answered {}", refused.status))?;
+        Ok(())
+    }
+}
+
+fn keeps_up(sent: std::time::Instant) -> Result<()> {
+    ensure!(sent.elapsed() < LONGEST_LAG, "it reads too slowly");
+    Ok(())
+}

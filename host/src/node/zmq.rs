@@ -1,0 +1,184 @@
+//! Listens to the node's ZMQ socket. Messages get lost without notice, so they
+//! only say when to ask by RPC.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use bitcoin_slices::{Parse, bsl};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tracing::{info, warn};
+use zmq::SocketEvent;
+
+use crate::shutdown::Shutdown;
+
+const RAW_TRANSACTION: &[u8] = b"rawtx";
+const RAW_BLOCK: &[u8] = b"rawblock";
+const BLOCK_HASH: &[u8] = b"hashblock";
+const MONITOR: &str = "inproc://monitor";
+
+/// Consensus allows no larger one.
+const TRANSACTION_BYTES: usize = 1_000_000;
+const QUEUED_MESSAGES: i32 = 10_000;
+const SHUTDOWN_CHECK_MS: i64 = 500;
+/// Without probes, a connection whose other end has vanished stays open for ever.
+const KEEPALIVE_IDLE_SECONDS: i32 = 30;
+
+pub enum Notice {
+    /// It entered the mempool, or a block with it was connected or disconnected.
+    Transaction(Vec<u8>),
+    NewTip,
+    /// Messages may have been lost.
+    Gap,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ZmqState {
+    #[default]
+    Off,
+    Disconnected,
+    Connected,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ZmqReport {
+    pub state: ZmqState,
+    pub messages: u64,
+    pub gaps: u64,
+    pub garbled: u64,
+    /// Since the last message.
+    pub silent_ms: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct ZmqLink(Mutex<(ZmqReport, Option<Instant>)>);
+
+impl ZmqLink {
+    pub fn report(&self) -> ZmqReport {
+        let (report, last_message) = self.0.lock().clone();
+        ZmqReport {
+            silent_ms: last_message.map(|at| at.elapsed().as_millis() as u64),
+            ..report
+        }
+    }
+}
+
+/// Returns on shutdown. libzmq reconnects by itself.
+pub fn listen(
+    address: &str,
+    link: &ZmqLink,
+    shutdown: &Shutdown,
+    mut notify: impl FnMut(Notice),
+) -> Result<()> {
+    let (socket, monitor) = connect(address).context("cannot open a ZMQ socket")?;
+    link.0.lock().0.state = ZmqState::Disconnected;
+    let mut next_sequence = HashMap::new();
+    while !shutdown.is_requested() {
+        let mut sockets = [&monitor, &socket].map(|socket| socket.as_poll_item(zmq::POLLIN));
+        match zmq::poll(&mut sockets, SHUTDOWN_CHECK_MS) {
+            Ok(_) | Err(zmq::Error::EINTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        if sockets[0].is_readable() {
+            let event = monitor.recv_multipart(0)?;
+            let connected =
+                event[0].starts_with(&SocketEvent::HANDSHAKE_SUCCEEDED.to_raw().to_ne_bytes());
+            note_connection(address, link, connected);
+            next_sequence.clear();
+            notify(Notice::Gap);
+        } else if sockets[1].is_readable() {
+            match parse(socket.recv_multipart(0)?) {
+                Ok((topic, sequence, notice)) => {
+                    let expected = next_sequence.insert(topic, sequence.wrapping_add(1));
+                    if expected.is_none() && topic == BLOCK_HASH {
+                        // The hash says as much as megabytes of block.
+                        socket.set_unsubscribe(RAW_BLOCK)?;
+                    }
+                    let (report, last_message) = &mut *link.0.lock();
+                    *last_message = Some(Instant::now());
+                    report.messages += 1;
+                    report.gaps += u64::from(expected.is_some_and(|it| it != sequence));
+                    if expected != Some(sequence) {
+                        notify(Notice::Gap);
+                    }
+                    notify(notice);
+                }
+                Err(fault) => note_garbled(link, fault),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn connect(address: &str) -> zmq::Result<(zmq::Socket, zmq::Socket)> {
+    let context = zmq::Context::new();
+    let socket = context.socket(zmq::SUB)?;
+    socket.set_linger(0)?;
+    socket.set_ipv6(address.starts_with('['))?;
+    socket.set_rcvhwm(QUEUED_MESSAGES)?;
+    socket.set_tcp_keepalive(1)?;
+    socket.set_tcp_keepalive_idle(KEEPALIVE_IDLE_SECONDS)?;
+    for topic in [RAW_TRANSACTION, RAW_BLOCK, BLOCK_HASH] {
+        socket.set_subscribe(topic)?;
+    }
+    let events = [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED];
+    socket.monitor(
+        MONITOR,
+        events.iter().map(|event| i32::from(event.to_raw())).sum(),
+    )?;
+    let monitor = context.socket(zmq::PAIR)?;
+    monitor.connect(MONITOR)?;
+    socket.connect(&format!("tcp://{address}"))?;
+    Ok((socket, monitor))
+}
+
+fn parse(frames: Vec<Vec<u8>>) -> Result<(&'static [u8], u32, Notice), &'static str> {
+    let [topic, body, sequence] =
+        <[_; 3]>::try_from(frames).or(Err("it does not have three frames"))?;
+    let sequence = sequence
+        .try_into()
+        .or(Err("its sequence number is not four bytes"))?;
+    let is_transaction =
+        || bsl::Transaction::parse(&body).is_ok_and(|it| it.remaining().is_empty());
+    let (topic, notice) = match &topic[..] {
+        RAW_TRANSACTION if body.len() > TRANSACTION_BYTES => {
+            return Err("its transaction is over 1 MB");
+        }
+        RAW_TRANSACTION if !is_transaction() => return Err("its transaction does not parse"),
+        RAW_TRANSACTION => (RAW_TRANSACTION, Notice::Transaction(body)),
+        BLOCK_HASH if body.len() != 32 => return Err("its block hash is not 32 bytes"),
+        BLOCK_HASH => (BLOCK_HASH, Notice::NewTip),
+        RAW_BLOCK => (RAW_BLOCK, Notice::NewTip),
+        _ => return Err("its topic is unknown"),
+    };
+    Ok((topic, u32::from_le_bytes(sequence), notice))
+}
+
+fn note_connection(address: &str, link: &ZmqLink, connected: bool) {
+    let state = if connected {
+        ZmqState::Connected
+    } else {
+        ZmqState::Disconnected
+    };
+    let was = std::mem::replace(&mut link.0.lock().0.state, state);
+    match state {
+        _ if state == was => {}
+        ZmqState::Connected => info!("listening to ZMQ at {address}"),
+        _ => warn!("ZMQ at {address} has gone; polling until it is back"),
+    }
+}
+
+fn note_garbled(link: &ZmqLink, fault: &str) {
+    let count = {
+        let (report, _) = &mut *link.0.lock();
+        report.garbled += 1;
+        report.garbled
+    };
+    // A flood of them must not flood the log.
+    if count <= 10 || count.is_power_of_two() {
+        warn!("dropped a ZMQ message ({count} so far): {fault}");
+    }
+}
