@@ -23,6 +23,7 @@
 mod block;
 mod builder;
 mod cashaddr;
+mod events;
 mod host;
 mod mainnet;
 mod node;
@@ -36,6 +37,7 @@ pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use block::Block;
 pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, TxBuilder};
+pub use events::{Event, EventStream, Timeline};
 pub use host::{Host, Outcome, Reply};
 pub use mainnet::MainnetBlock;
 pub use node::{Fault, FaultRule, NodeConfig, Refusal, SimNode, Topic, TxIndex};
