@@ -51,6 +51,7 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
             targets::publish(batch, entry);
         }
     }
+    profiles::make_findable(batch, &entries);
 }
 
 /// Returns false for an action that is only archived.

@@ -101,8 +101,9 @@ impl Reader<'_> {
             && SEVERAL_CHOICES.contains(&poll_type)
         {
             let targets = self.get_all(&TARGETS, ids()).into_iter();
-            return targets
-                .map(|target| target.map_or(0, |target| target.voters))
+            let known = targets.zip(self.get_all(&OPTIONS, ids()));
+            return known
+                .map(|(target, option)| option.and(target).map_or(0, |target| target.voters))
                 .collect();
         }
 

@@ -3,7 +3,7 @@
 use alloc::string::ToString;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use memo_decoder::{KeyHash, Network, Text};
+use memo_decoder::{Action, KeyHash, Network, Text};
 
 use super::accounts::{ACCOUNTS, Account, TOTALS};
 use super::entries::{ENTRIES, Entry};
@@ -66,33 +66,40 @@ pub fn set(batch: &mut Batch, entry: &Entry, field: Field, text: Text) {
         position: entry.position,
         length: text.0.len() as u32,
     });
-    let account = update_account(batch, entry.author, |account| match field {
+    update_account(batch, entry.author, |account| match field {
         Field::Name => account.name = setting,
         Field::Profile => account.profile = setting,
         Field::Picture => account.picture = setting,
     });
-    let other = match field {
-        Field::Name => account.profile,
-        Field::Profile => account.name,
-        Field::Picture => return,
+}
+
+/// Files the author for search if a transaction changed its name or profile text.
+/// Once is enough, and once an output would cost more than the output's bytes pay for.
+pub fn make_findable(batch: &mut Batch, entries: &[Entry]) {
+    let Some(latest) = entries.iter().rfind(|entry| {
+        matches!(
+            entry.action(),
+            Action::SetName { .. } | Action::SetProfile { .. }
+        )
+    }) else {
+        return;
     };
-    let mut filter = Filter::of(text);
-    if let Some(other) = other {
-        let is_short = other.length <= REREAD_BYTES;
-        let other = is_short
-            .then(|| batch.get(&ENTRIES, &other.position))
-            .flatten();
-        filter.include(&other.map_or(Filter::FULL, |other| Filter::of(other.text())));
+    let account = batch.get(&ACCOUNTS, &latest.author).unwrap_or_default();
+    let mut filter = Filter::default();
+    for setting in [account.name, account.profile].into_iter().flatten() {
+        let is_short = setting.length <= REREAD_BYTES;
+        let entry = is_short.then(|| batch.get(&ENTRIES, &setting.position));
+        filter.include(
+            &entry
+                .flatten()
+                .map_or(Filter::FULL, |entry| Filter::of(entry.text())),
+        );
     }
-    search::add(batch, Corpus::People, entry.position, &filter);
+    search::add(batch, Corpus::People, latest.position, &filter);
 }
 
 /// Changes an account, and moves it in `RECENT_PROFILES` to match.
-pub fn update_account(
-    batch: &mut Batch,
-    id: KeyHash,
-    change: impl FnOnce(&mut Account),
-) -> Account {
+pub fn update_account(batch: &mut Batch, id: KeyHash, change: impl FnOnce(&mut Account)) {
     let mut listed = None;
     let account = batch.update(&ACCOUNTS, &id, |account| {
         listed = account.listed_height();
@@ -110,7 +117,6 @@ pub fn update_account(
         }
         batch.put(&RECENT_PROFILES, &key(height), &id);
     }
-    account
 }
 
 fn address_text(account: KeyHash) -> AddressText {

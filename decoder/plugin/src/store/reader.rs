@@ -33,6 +33,9 @@ impl<'a> Reader<'a> {
         keys: impl IntoIterator<Item = K>,
     ) -> Vec<Option<V>> {
         let keys: Vec<_> = keys.into_iter().map(|key| table.key(&key)).collect();
+        if keys.is_empty() {
+            return Vec::new();
+        }
         let values = self.store.get(self.view, &keys).into_iter();
         values.map(|value| value.as_deref().map(decode)).collect()
     }

@@ -53,7 +53,7 @@ pub fn tips(query: &Query) -> Outcome<Page<Like>> {
     let (presenter, post) = find(query)?;
     let list = (&TIPS, (TargetId::of(post.txid), post.author));
     let tips = paging::of_list(query, list, |position, tip| {
-        let is_mined = position.height < query.pending_height();
+        let is_mined = !post.pending && position.height < query.pending_height();
         (is_mined && presenter.shows(tip.tipper)).then_some(position)
     })?;
     Ok(presenter.load(tips).map(|entry| like(&presenter, &entry)))

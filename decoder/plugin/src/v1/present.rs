@@ -6,7 +6,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
-use memo_decoder::{Action, KeyHash, Txid};
+use memo_decoder::{Action, KeyHash, Text, Txid};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -81,7 +81,7 @@ pub struct Post {
     repost_of: Option<Reference>,
     poll: Option<Poll>,
     counts: PostCounts,
-    /// Satoshis that mined likes paid the author.
+    /// Satoshis that mined likes paid the author. 0 until the post is mined too.
     tips: u64,
     /// Whether the viewer has liked it, pending likes included. Null without a viewer.
     liked: Option<bool>,
@@ -198,7 +198,8 @@ impl<'a> Presenter<'a> {
         ) = (self.query, TargetId::of(entry.txid));
         let (action, text) = (entry.action(), entry.text());
         let target = confirmed.target(entry.txid);
-        let tips = (target.likers > 0).then(|| confirmed.get(&TIP_TOTALS, &(id, entry.author)));
+        let is_tippable = target.likers > 0 && !entry.pending;
+        let tips = is_tippable.then(|| confirmed.get(&TIP_TOTALS, &(id, entry.author)));
         let reference = entry.reference().map(|txid| self.reference(txid));
         let (parent, repost_of) = match action {
             Action::Reply { .. } => (reference, None),
@@ -285,7 +286,9 @@ pub fn satoshis(query: &Query, entry: &Entry) -> Option<u64> {
 }
 
 pub fn excerpt(entry: &Entry) -> String {
-    let mut text = entry.text().lossy().into_owned();
+    let Text(bytes) = entry.text();
+    let start = Text(&bytes[..bytes.len().min(EXCERPT_CHARS * char::MAX_LEN_UTF8)]);
+    let mut text = start.lossy().into_owned();
     if let Some((end, _)) = text.char_indices().nth(EXCERPT_CHARS) {
         text.truncate(end);
     }

@@ -8,15 +8,18 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::{KeyHash, Txid};
 
 use super::paging::{self, LOOKED_AT, Page};
+use super::parameters::CURSOR;
 use super::present::Post;
 use super::{parameters, posts};
-use crate::http::{Outcome, Query};
+use crate::http::{Outcome, Query, Refusal};
 use crate::index::targets::{REACTIONS, Reaction, TargetId};
 use crate::store::{Position, Rows};
 
 /// The walk goes on with the replies to `parent` from `from`, and then climbs.
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 struct Resume {
+    /// The start of the root's txid: from another thread, the walk would never reach it.
+    thread: [u8; 4],
     parent: Txid,
     from: Position,
     is_pending: bool,
@@ -59,12 +62,17 @@ impl<'a> Level<'a> {
 pub fn replies(query: &Query) -> Outcome<Page<Post>> {
     let ((presenter, root), limit) = (posts::find(query)?, parameters::limit(query)?);
     let pending = query.pending_height();
-    let mut levels = vec![match paging::read_cursor(query)? {
+    let thread = *root.txid.to_display().first_chunk().expect("32 is over 4");
+    let mut levels = vec![match paging::read_cursor::<Resume>(query)? {
+        Some(resume) if resume.thread != thread => {
+            return Err(Refusal::invalid(CURSOR.name, "is of another thread"));
+        }
         // Mining reorders what was pending. Showing it again is better than losing it.
         Some(Resume {
             parent,
             from,
             is_pending: true,
+            ..
         }) if from.height != pending => {
             Level::new(query, parent, Position::block(from.height.min(pending)))
         }
@@ -100,6 +108,7 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
     let next = levels.last().map(|&Level { parent, from, .. }| {
         let is_pending = from.height >= pending;
         paging::write_cursor(&Resume {
+            thread,
             parent,
             from,
             is_pending,

@@ -50,16 +50,7 @@ impl Filter {
         self.0[usize::from(bit / 8)] >> (bit % 8) & 1 == 1
     }
 
-    pub fn for_each_set_bit(&self, mut each: impl FnMut(usize)) {
-        for (index, mut word) in self.words().enumerate() {
-            while word != 0 {
-                each(index * 64 + word.trailing_zeros() as usize);
-                word &= word - 1;
-            }
-        }
-    }
-
-    fn words(&self) -> impl Iterator<Item = u64> {
+    pub fn words(&self) -> impl Iterator<Item = u64> {
         self.0
             .as_chunks()
             .0

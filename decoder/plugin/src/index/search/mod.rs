@@ -80,12 +80,19 @@ pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filte
 /// The largest step that `apply` takes, and the same size every time.
 fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
     let mut slices: Vec<Slice> = vec![[0; _]; filter::BITS];
-    for place in 0..SHARD_GROUPS {
-        let filter = batch
-            .get(&FILTERS, &(corpus, place.to_be_bytes()))
-            .unwrap_or_default();
-        let (byte, mask) = (place as usize / 8, 1 << (place % 8));
-        filter.for_each_set_bit(|bit| slices[bit][byte] |= mask);
+    for band in 0..SHARD_GROUPS / u64::BITS {
+        let mut squares = [[0; 64]; filter::BITS / 64];
+        for row in 0..u64::BITS {
+            let place = band * u64::BITS + row;
+            let filter = batch.get(&FILTERS, &(corpus, place.to_be_bytes()));
+            for (square, word) in squares.iter_mut().zip(filter.unwrap_or_default().words()) {
+                square[row as usize] = word;
+            }
+        }
+        squares.iter_mut().for_each(transpose);
+        for (slice, word) in slices.iter_mut().zip(squares.as_flattened()) {
+            slice.as_chunks_mut().0[band as usize] = word.to_le_bytes();
+        }
     }
     for (bit, slice) in (0_u16..).zip(&slices).filter(|(_, slice)| !is_empty(slice)) {
         batch.put(
@@ -93,6 +100,23 @@ fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
             &(corpus, shard.to_be_bytes(), bit.to_be_bytes()),
             slice,
         );
+    }
+}
+
+/// Mirrors a square of bits by swapping ever smaller corners. Unlike a walk over
+/// the set bits, it costs the same for texts that set them all.
+fn transpose(square: &mut [u64; 64]) {
+    let mut low_half = u64::MAX;
+    for width in [32, 16, 8, 4, 2, 1] {
+        low_half ^= low_half << width;
+        for rows in square.chunks_exact_mut(2 * width) {
+            let (upper, lower) = rows.split_at_mut(width);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let swapped = (*upper >> width ^ *lower) & low_half;
+                *upper ^= swapped << width;
+                *lower ^= swapped;
+            }
+        }
     }
 }
 
