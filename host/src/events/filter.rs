@@ -27,8 +27,12 @@ impl From<Subscription> for Filter {
 }
 
 impl Filter {
-    pub fn passes(&self, tags: &[Vec<u8>]) -> bool {
-        self.require.iter().all(|group| has_any(group, tags)) && !has_any(&self.exclude, tags)
+    pub fn wants(&self, tags: &[Vec<u8>]) -> bool {
+        self.require.iter().all(|group| has_any(group, tags))
+    }
+
+    pub fn excludes(&self, tags: &[Vec<u8>]) -> bool {
+        has_any(&self.exclude, tags)
     }
 
     pub fn is_outdated_by(&self, tags: &[Vec<u8>]) -> bool {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::broadcast;
 
-use super::{Frames, Move, Narrator, plan};
+use super::{Frames, Hindsight, Move, Narrator, plan};
 use crate::index::View;
 use crate::sandbox::Context;
 
@@ -15,6 +15,7 @@ const BUFFERED_STEPS: usize = 4096;
 /// A change is held whole, so a larger one becomes a `reset`.
 const CHANGE_BYTES: usize = 128 << 20;
 
+/// A whole change, so that a filter is renewed before any of it is sent.
 pub struct Step {
     pub frames: Frames,
     /// What filters are renewed against.
@@ -90,14 +91,13 @@ impl Hub {
             };
             drop(state);
 
-            let narrator = Narrator {
-                context: context(&view),
-                view: view.clone(),
-            };
-            let all = told.map(|told| tell(&told, &narrator)).unwrap_or_default();
+            let frames = told.map(|told| {
+                let hindsight = Hindsight::between(&told, view.clone());
+                tell(&told, &Narrator::new(hindsight, context(&view)))
+            });
             // Under one lock, so that whoever joins gets all of the change or none of it.
             let mut state = self.state.lock();
-            for frames in all {
+            if let Some(frames) = frames.filter(|frames| !frames.is_empty()) {
                 let (view, sent) = (view.clone(), Instant::now());
                 let _ = state.steps.send(Arc::new(Step { frames, view, sent }));
             }
@@ -107,28 +107,26 @@ impl Hub {
     }
 }
 
-fn tell(told: &View, narrator: &Narrator) -> Vec<Frames> {
-    let (mut all, mut bytes) = (Vec::new(), 0);
-    let start_afresh = |reason: Frames| {
-        let pending = plan::catch_up(None, &narrator.view).unwrap_or_default();
-        [reason]
-            .into_iter()
-            .chain(pending.iter().map(|it| narrator.tell(it)))
-            .collect()
+fn tell(told: &View, narrator: &Narrator) -> Frames {
+    let start_afresh = |mut reset: Frames| {
+        for pending in plan::all_pending(&narrator.view) {
+            reset.append(narrator.tell(&pending));
+        }
+        reset
     };
     let reset = |reason: String| start_afresh(narrator.tell(&Move::Reset(reason)));
     let moves = match plan::between(told, &narrator.view) {
         Ok(moves) => moves,
         Err(error) => return reset(format!("{error:#}")),
     };
+    let mut all = Frames::default();
     for frames in moves.iter().map(|change| narrator.tell(change)) {
-        bytes += frames.bytes();
         if frames.is_reset {
             return start_afresh(frames);
-        } else if bytes > CHANGE_BYTES {
+        }
+        all.append(frames);
+        if all.bytes() > CHANGE_BYTES {
             return reset("too much has changed at once".into());
-        } else if !frames.is_empty() {
-            all.push(frames);
         }
     }
     all

@@ -3,12 +3,16 @@
 
 mod filter;
 mod frames;
+mod hindsight;
 mod hub;
 mod mark;
+mod narrator;
 mod plan;
 
 pub use self::filter::Filter;
-pub use self::frames::{Frames, Narrator};
+pub use self::frames::Frames;
+pub use self::hindsight::Hindsight;
 pub use self::hub::{Hub, Joined};
 pub use self::mark::Mark;
+pub use self::narrator::Narrator;
 pub use self::plan::{Move, catch_up};

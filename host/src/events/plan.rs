@@ -30,11 +30,12 @@ pub enum Move {
 /// For a client that has just connected, and so holds nothing pending.
 pub fn catch_up(from: Option<Mark>, to: &View) -> Result<Vec<Move>> {
     let mut moves = from.map_or(Ok(Vec::new()), |from| along_chain(from, to))?;
-    moves.extend(portions(
-        &to.pending.without(&PendingLayer::default()),
-        Move::Pend,
-    ));
+    moves.extend(all_pending(to));
     Ok(moves)
+}
+
+pub fn all_pending(view: &View) -> Vec<Move> {
+    portions(&view.pending.without(&PendingLayer::default()), Move::Pend).collect()
 }
 
 /// For the clients that are connected.

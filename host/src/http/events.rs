@@ -18,7 +18,7 @@ use tracing::debug;
 use super::plugin::{request_for, to_http};
 use super::refusal::{plugin_failure, refusal};
 use super::{Api, in_slot};
-use crate::events::{Filter, Joined, Mark, Move, Narrator, catch_up};
+use crate::events::{Filter, Hindsight, Joined, Mark, Move, Narrator, catch_up};
 use crate::index::View;
 use crate::sandbox::{self, Request};
 
@@ -107,7 +107,11 @@ async fn join(api: &Api, mark: Option<Mark>) -> Option<Joined> {
         let chain = &joined.view.chain;
         let tip = chain.tip()?;
         let is_ahead = |Mark { block, .. }| {
-            block.height >= tip.height && !chain.has_archived(block).unwrap_or(true)
+            // An archived block that is not served yet would be taken for an orphan.
+            let is_unknown =
+                block.height >= tip.height && !chain.has_archived(block).unwrap_or(true);
+            let is_moving = api.status.node_tip() != Some(tip);
+            is_unknown || is_moving && !chain.contains(block).unwrap_or(true)
         };
         if !mark.is_some_and(is_ahead) || Instant::now() >= deadline {
             return Some(joined);
@@ -138,16 +142,18 @@ impl Subscriber {
 
             let slots = self.api.catch_up_slots.clone();
             let context = self.api.status.context(&view);
-            let narrator = Arc::new(Narrator { view, context });
-            let planner = narrator.clone();
-            let mut moves = VecDeque::from(in_slot(&slots, move || catch_up(mark, &planner.view)).await?);
+            let plan = move || {
+                let moves = VecDeque::from(catch_up(mark, &view)?);
+                Ok((moves, Arc::new(Narrator::new(Hindsight::since(mark, view)?, context))))
+            };
+            let (mut moves, narrator) = in_slot(&slots, plan).await?;
             while let Some(next) = moves.pop_front() {
                 let narrator = narrator.clone();
                 let frames = in_slot(&slots, move || Ok(narrator.tell(&next))).await?;
                 if frames.is_reset {
                     moves.retain(|later| matches!(later, Move::Pend(_)));
                 }
-                for frame in frames.passing(&self.filter) {
+                for frame in frames.passing(&self.filter, None) {
                     yield frame;
                 }
             }
@@ -161,10 +167,11 @@ impl Subscriber {
                     continue;
                 };
                 let step = step?;
-                if step.frames.outdate(&self.filter) {
-                    self.renew(&step.view).await?;
-                }
-                for frame in step.frames.passing(&self.filter) {
+                let former = match step.frames.outdate(&self.filter) {
+                    true => Some(self.renew(&step.view).await?),
+                    false => None,
+                };
+                for frame in step.frames.passing(&self.filter, former.as_ref()) {
                     keeps_up(step.sent)?;
                     yield frame;
                 }
@@ -172,12 +179,12 @@ impl Subscriber {
         }
     }
 
-    /// If that fails, nothing more is sent: the old filter may lack a mute.
-    async fn renew(&mut self, view: &Arc<View>) -> Result<()> {
+    /// Returns the old filter. After a failure nothing more is sent, since it may lack a mute.
+    async fn renew(&mut self, view: &Arc<View>) -> Result<Filter> {
         let renewed = filter_for(&self.api, view, &self.request).await?;
-        self.filter =
+        let renewed =
             renewed.map_err(|refused| anyhow!("the plugin answered {}", refused.status))?;
-        Ok(())
+        Ok(std::mem::replace(&mut self.filter, renewed))
     }
 }
 

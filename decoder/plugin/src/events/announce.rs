@@ -10,6 +10,7 @@ use memo_decoder::{Action, Txid};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::ancestry::Ancestry;
 use super::{Tag, encode};
 use crate::contract::{Context, Event, Request, Transaction};
 use crate::http::Query;
@@ -17,7 +18,7 @@ use crate::index::admission::{Admitted, admit};
 use crate::index::entries::Entry;
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
-use crate::store::{Reader, Store};
+use crate::store::Store;
 use crate::v1::present::{Post, Presenter, Stamp, satoshis};
 use crate::v1::transactions::decode;
 
@@ -57,7 +58,7 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
     let mut actions: BTreeMap<_, _> = (decode(&query, transaction).actions.into_iter())
         .map(|mut action| (action.remove("vout").and_then(|vout| vout.as_u64()), action))
         .collect();
-    let mut thread_steps = THREAD_STEPS;
+    let (mut ancestry, mut thread_steps) = (Ancestry::new(&query), THREAD_STEPS);
 
     let events = entries.iter().map(|entry| {
         let output = entry.position.vout;
@@ -70,7 +71,8 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
             satoshis: satoshis(&query, entry),
             item: is_post.then(|| presenter.post(entry)),
         };
-        let thread: Vec<_> = above(query.state, entry)
+        let thread: Vec<_> = ancestry
+            .above(entry)
             .take(THREAD_DEPTH.min(thread_steps + 1))
             .collect();
         thread_steps = thread_steps.saturating_sub(thread.len());
@@ -78,20 +80,20 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
         let thread = thread.map(|post| Tag::Thread(TargetId::of(post)));
         Event {
             output,
-            tags: encode(tags(query.state, entry).into_iter().chain(thread)),
+            tags: encode(tags(&mut ancestry, entry).into_iter().chain(thread)),
             data: serde_json::to_string(&data).expect("events are plain data"),
         }
     });
     events.collect()
 }
 
-fn tags(state: Reader, entry: &Entry) -> Vec<Tag> {
+fn tags(ancestry: &mut Ancestry, entry: &Entry) -> Vec<Tag> {
     let (action, author) = (entry.action(), entry.author);
     let mut tags = vec![Tag::Action(action.name()), Tag::Author(author)];
     tags.extend(entry.topic().map(|name| Tag::Topic(TopicId::of(name))));
     let notified = match entry.reference() {
         Some(_) if matches!(action, Action::PollOption { .. }) => None,
-        Some(target) => state.target(target).subject.map(|subject| subject.author),
+        Some(target) => ancestry.author_of(target),
         None => entry.addressee(),
     };
     tags.extend(
@@ -105,14 +107,4 @@ fn tags(state: Reader, entry: &Entry) -> Vec<Tag> {
         _ => None,
     });
     tags
-}
-
-/// What `entry` refers to, and then up through replies, and from an option to its poll.
-fn above(state: Reader, entry: &Entry) -> impl Iterator<Item = Txid> {
-    core::iter::successors(entry.reference(), move |&txid| {
-        match state.entry(state.target(txid).subject?.position).action() {
-            Action::Reply { parent, .. } | Action::PollOption { poll: parent, .. } => Some(parent),
-            _ => None,
-        }
-    })
 }

@@ -1,6 +1,7 @@
 //! The event stream's content. The host carries it, and matches events to
 //! subscribers by comparing tags.
 
+mod ancestry;
 mod announce;
 mod subscribe;
 

@@ -57,6 +57,11 @@ pub fn subscribe(query: &Query) -> Outcome<Subscription> {
         let detail = format!("{unknown} is not a filter; these are: {}", known.join(", "));
         return Err(Refusal::new(400, detail));
     }
+    // So would an empty one.
+    let is_empty = |name: &&str| *name != LAST_EVENT_ID.name && query.get(name).is_none();
+    if let Some(empty) = query.names().find(is_empty) {
+        return Err(Refusal::new(400, format!("{empty} has no value")));
+    }
     let accounts = |filter: &Parameter| -> Outcome<Vec<KeyHash>> {
         query
             .all(filter.name)
