@@ -2,6 +2,7 @@
 //! only say when to ask by RPC.
 
 use std::collections::HashMap;
+use std::mem;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -75,7 +76,7 @@ pub fn listen(
 ) -> Result<()> {
     let (socket, monitor) = connect(address).context("cannot open a ZMQ socket")?;
     link.0.lock().0.state = ZmqState::Disconnected;
-    let mut next_sequence = HashMap::new();
+    let (mut next_sequence, mut hears_raw_blocks) = (HashMap::new(), true);
     while !shutdown.is_requested() {
         let mut sockets = [&monitor, &socket].map(|socket| socket.as_poll_item(zmq::POLLIN));
         match zmq::poll(&mut sockets, SHUTDOWN_CHECK_MS) {
@@ -88,19 +89,20 @@ pub fn listen(
                 event[0].starts_with(&SocketEvent::HANDSHAKE_SUCCEEDED.to_raw().to_ne_bytes());
             note_connection(address, link, connected);
             next_sequence.clear();
+            // A node that has restarted may publish other topics.
+            if !mem::replace(&mut hears_raw_blocks, true) {
+                socket.set_subscribe(RAW_BLOCK)?;
+            }
             notify(Notice::Gap);
         } else if sockets[1].is_readable() {
             match parse(socket.recv_multipart(0)?) {
                 Ok((topic, sequence, notice)) => {
                     let expected = next_sequence.insert(topic, sequence.wrapping_add(1));
-                    if expected.is_none() && topic == BLOCK_HASH {
+                    if topic == BLOCK_HASH && mem::take(&mut hears_raw_blocks) {
                         // The hash says as much as megabytes of block.
                         socket.set_unsubscribe(RAW_BLOCK)?;
                     }
-                    let (report, last_message) = &mut *link.0.lock();
-                    *last_message = Some(Instant::now());
-                    report.messages += 1;
-                    report.gaps += u64::from(expected.is_some_and(|it| it != sequence));
+                    note_message(link, expected.is_some_and(|it| it != sequence));
                     if expected != Some(sequence) {
                         notify(Notice::Gap);
                     }
@@ -163,12 +165,19 @@ fn note_connection(address: &str, link: &ZmqLink, connected: bool) {
     } else {
         ZmqState::Disconnected
     };
-    let was = std::mem::replace(&mut link.0.lock().0.state, state);
+    let was = mem::replace(&mut link.0.lock().0.state, state);
     match state {
         _ if state == was => {}
         ZmqState::Connected => info!("listening to ZMQ at {address}"),
         _ => warn!("ZMQ at {address} has gone; polling until it is back"),
     }
+}
+
+fn note_message(link: &ZmqLink, follows_gap: bool) {
+    let (report, last_message) = &mut *link.0.lock();
+    *last_message = Some(Instant::now());
+    report.messages += 1;
+    report.gaps += u64::from(follows_gap);
 }
 
 fn note_garbled(link: &ZmqLink, fault: &str) {
