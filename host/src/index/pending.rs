@@ -108,8 +108,18 @@ impl Mempool {
         self.failed.len()
     }
 
-    /// For when the confirmed view has changed.
-    pub fn drop_layer(&mut self) {
+    /// For when the confirmed view is replaced.
+    pub fn rebase(&mut self, from: &View, to: &View) {
+        let has_new_plugin = from.plugin.sha256 != to.plugin.sha256;
+        if has_new_plugin {
+            self.failed.clear();
+        }
+        if has_new_plugin || from.chain.tip() != to.chain.tip() {
+            self.drop_layer();
+        }
+    }
+
+    fn drop_layer(&mut self) {
         self.layer = PendingLayer::default();
         self.applied = 0;
     }

@@ -7,17 +7,26 @@ use super::View;
 use super::pending::Mempool;
 use crate::chain::CATCHING_UP_BLOCKS;
 use crate::status::Status;
+use crate::store::BlockId;
 
 /// A new tip waits this long for the mempool that goes with it, so that readers
 /// see a block and what it displaced, or a reorg and what it returned, at once.
 const MEMPOOL_WAIT: Duration = Duration::from_millis(250);
+/// Until then a reorg would hide what it returns to the mempool, and that may be a mute.
+const MEMPOOL_WAIT_IN_REORG: Duration = Duration::from_secs(5);
 
 pub struct Publisher {
     status: Arc<Status>,
     pub mempool: Mempool,
     confirmed: Option<View>,
-    /// A newer confirmed view, and when it stops waiting.
-    held: Option<(View, Instant)>,
+    held: Option<Held>,
+}
+
+/// A newer confirmed view, which waits for its mempool.
+struct Held {
+    view: View,
+    since: Instant,
+    deadline: Instant,
 }
 
 impl Publisher {
@@ -31,23 +40,40 @@ impl Publisher {
     }
 
     pub fn offer(&mut self, confirmed: View) {
-        let deadline = self.held.take().map(|(_, deadline)| deadline);
-        self.held = Some((confirmed, deadline.unwrap_or(Instant::now() + MEMPOOL_WAIT)));
+        let since = self
+            .held
+            .take()
+            .map_or_else(Instant::now, |held| held.since);
+        let served = self.confirmed.as_ref().and_then(|view| view.chain.tip());
+        let is_reorg = served.is_some_and(|tip| !confirmed.chain.contains(tip).unwrap_or(true));
+        let wait = match is_reorg && self.mempool.is_loaded() {
+            true => MEMPOOL_WAIT_IN_REORG,
+            false => MEMPOOL_WAIT,
+        };
+        self.held = Some(Held {
+            view: confirmed,
+            since,
+            deadline: since + wait,
+        });
     }
 
     /// Returns how soon it must be called again.
     pub fn publish(&mut self) -> Duration {
         let node = self.status.node_tip();
+        // A host that is catching up gets no listing, and one that is a step behind will get the next.
         let waits = |view: &View| {
-            let tip = view.chain.tip().filter(|&tip| Some(tip) == node);
-            tip.is_some_and(|tip| !self.mempool.is_listed_at(tip.hash))
+            let is_listed = |tip: BlockId| self.mempool.is_listed_at(tip.hash);
+            let tip = view.chain.tip();
+            let expects_listing = tip == node || self.mempool.is_loaded();
+            expects_listing && tip.is_some_and(|tip| !is_listed(tip))
         };
-        let ready = self
-            .held
-            .take_if(|(view, deadline)| *deadline <= Instant::now() || !waits(view));
-        if let Some((view, _)) = ready {
+        let ready =
+            (self.held).take_if(|held| held.deadline <= Instant::now() || !waits(&held.view));
+        if let Some(Held { view, .. }) = ready {
+            if let Some(former) = &self.confirmed {
+                self.mempool.rebase(former, &view);
+            }
             self.confirmed = Some(view);
-            self.mempool.drop_layer();
         }
 
         if let Some(confirmed) = &self.confirmed {
@@ -59,7 +85,7 @@ impl Publisher {
             self.status.publish(confirmed.with_pending(layer));
             (self.status.live).layered(self.mempool.is_loaded(), self.mempool.failed(), arrival);
         }
-        let deadline = self.held.as_ref().map(|&(_, deadline)| deadline);
+        let deadline = self.held.as_ref().map(|held| held.deadline);
         deadline.map_or(Duration::MAX, |at| {
             at.saturating_duration_since(Instant::now())
         })

@@ -117,6 +117,8 @@ impl Hints {
 
     pub fn catching_up(&self) {
         self.flags.at_tip.store(false, Ordering::SeqCst);
+        // The indexer forgets the mempool meanwhile, and needs it whole afterwards.
+        self.flags.urgent.store(true, Ordering::SeqCst);
     }
 
     fn raise(&self, flag: &AtomicBool) {

@@ -11,7 +11,7 @@ use bitcoin::{BlockHash, Txid};
 use tracing::warn;
 
 use super::pool::Pool;
-use super::{Hint, Inbox, Sighting, verify};
+use super::{Hint, Inbox, QUEUED_HINTS, Sighting, verify};
 use crate::index::Update;
 use crate::node::{Backoff, Node};
 use crate::shutdown::Shutdown;
@@ -43,6 +43,8 @@ struct Tracking<'a> {
     /// The tip of the last whole listing, while the indexer has all that is ready since.
     listed_at: Option<BlockHash>,
     rested_at: Instant,
+    /// Sightings that wait for the next listing.
+    deferred: Vec<Sighting>,
 }
 
 impl Tracker {
@@ -54,6 +56,7 @@ impl Tracker {
             pool: Pool::new(self.limit),
             listed_at: None,
             rested_at: Instant::now(),
+            deferred: Vec::new(),
         };
         let (mut backoff, mut failures) = (Backoff::default(), 0);
         while let Some(sightings) = tracking.wait() {
@@ -106,11 +109,12 @@ impl Tracking<'_> {
         let flags = &self.inbox.flags;
         if !flags.at_tip.load(Ordering::SeqCst) {
             self.listed_at = None;
+            self.deferred.clear();
             return Ok(());
         }
         // After a gap, a sighting may be the child of a transaction that was missed.
-        let urgent = flags.urgent.swap(false, Ordering::SeqCst) || self.listed_at.is_none();
-        if urgent {
+        if flags.urgent.swap(false, Ordering::SeqCst) || self.listed_at.is_none() {
+            self.listed_at = None;
             return self.reconcile(sightings);
         }
         self.take_arrivals(sightings)?;
@@ -147,7 +151,9 @@ impl Tracking<'_> {
     fn reconcile(&mut self, mut announced: Vec<Sighting>) -> Result<()> {
         let started = Instant::now();
         self.inbox.flags.due.store(false, Ordering::SeqCst);
+        announced.append(&mut self.deferred);
         let Some((tip, txids)) = self.tracker.node.mempool()? else {
+            self.defer(announced);
             self.start_over();
             return Ok(());
         };
@@ -155,10 +161,12 @@ impl Tracking<'_> {
         let mut changed = self.pool.keep_only(&listed);
         self.rested_at = Instant::now() + started.elapsed() * REST_PER_READING;
 
-        announced.extend(sightings(self.inbox.queue.try_iter()).take(super::QUEUED_HINTS));
-        let (announced, unlisted): (Vec<_>, _) = announced
-            .into_iter()
-            .partition(|sighting| listed.contains(&sighting.txid));
+        // What was announced before the listing and is not on it has been mined or dropped.
+        announced.retain(|sighting| listed.contains(&sighting.txid));
+        let recent = sightings(self.inbox.queue.try_iter()).take(QUEUED_HINTS);
+        let (recent, unlisted): (Vec<_>, _) =
+            recent.partition(|sighting| listed.contains(&sighting.txid));
+        announced.extend(recent);
         // A late ancestor may change the order of what is there already.
         let unknown = |pool: &Pool| -> Vec<_> {
             txids
@@ -188,7 +196,17 @@ impl Tracking<'_> {
             self.listed_at = Some(tip);
         }
         self.tracker.status.live.reconciled();
+        if self.inbox.flags.urgent.load(Ordering::SeqCst) {
+            self.defer(unlisted);
+            return Ok(());
+        }
         self.take_arrivals(unlisted)
+    }
+
+    /// Past the bound, the listing will have them fetched instead.
+    fn defer(&mut self, mut sightings: Vec<Sighting>) {
+        sightings.truncate(QUEUED_HINTS);
+        self.deferred = sightings;
     }
 
     /// Returns whether any became ready.
