@@ -127,17 +127,34 @@ impl Host {
     /// Like [`start`](Self::start), with flags after `run`.
     #[track_caller]
     pub fn start_with(&mut self, flags: &[&str]) {
+        self.spawn(flags);
+        self.url = Some(self.wait_for("the port to open", Self::logged_url));
+    }
+
+    /// Like [`start`](Self::start), but returns false if the host exits first.
+    pub fn try_start(&mut self) -> bool {
+        self.spawn(&[]);
+        while self.is_running() && self.logged_url().is_none() {
+            thread::sleep(RETRY_INTERVAL);
+        }
+        self.url = self.logged_url();
+        self.url.is_some()
+    }
+
+    #[track_caller]
+    fn spawn(&mut self, flags: &[&str]) {
         assert!(self.process.is_none(), "the host is running");
         self.share_compiled_plugins();
         let log = File::create(self.log_path()).expect("a log file");
         let mut command = self.command(&[&["run"], flags].concat());
         let command = command.stdout(log.try_clone().unwrap()).stderr(log);
         self.process = Some(command.spawn().expect("memo-host should start"));
-        self.url = Some(self.wait_for("the port to open", |host| {
-            let log = host.log();
-            let (url, _) = log.split_once("serving ")?.1.split_once(' ')?;
-            Some(url.to_owned())
-        }));
+    }
+
+    fn logged_url(&self) -> Option<String> {
+        let log = self.log();
+        let (url, _) = log.split_once("serving ")?.1.split_once(' ')?;
+        Some(url.to_owned())
     }
 
     /// Starts, and waits for the node's tip.

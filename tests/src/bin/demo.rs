@@ -1,15 +1,22 @@
-//! `make demo`: the real host behind a simulated node that has played the recorded story.
+//! `make demo`: the real host behind a simulated node that plays the recorded story, and then goes on.
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use memo_testkit::{Host, NodeConfig, Story};
+use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Story, Topic};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// The story's steps up to this are empty blocks.
+const LAST_EMPTY_STEP: usize = 99;
+const CROWD: [&str; 8] = [
+    "Hana", "Ivan", "Jun", "Kofi", "Lena", "Mateo", "Noor", "Olga",
+];
+const ACTIONS_PER_BLOCK: usize = 20;
+/// Ctrl-C reaches the host too, which may end before the demo hears of it.
+const SIGNAL_WAIT: Duration = Duration::from_millis(250);
 
 /// Runs memo-host on a recorded chain, until Ctrl-C
 #[derive(Parser)]
@@ -17,51 +24,98 @@ struct Arguments {
     /// The port to serve on; if it is taken, a free one is used
     #[arg(long, env, default_value_t = 5021)]
     port: u16,
+
+    /// The pause between two steps of the story
+    #[arg(long, env, default_value_t = 500)]
+    step_ms: u64,
 }
 
-fn main() -> Result<()> {
-    let Arguments { port } = Arguments::parse();
-    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_or(0, |_| port);
-    let story = Story::load();
-    let node = story.final_node(NodeConfig::default());
-
-    let runtime = tokio::runtime::Runtime::new()?;
-    let _entered = runtime.enter();
+#[tokio::main]
+async fn main() -> Result<()> {
+    let Arguments { port, step_ms } = Arguments::parse();
     // Caught from here on, so that the host and its folder never outlive the demo.
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
 
-    println!(
-        "Indexing {} blocks recorded from a real node...",
-        node.height()
-    );
+    let story = Story::load();
+    let node = story.genesis_node(NodeConfig {
+        zmq_topics: vec![Topic::RawTx, Topic::HashBlock],
+        ..NodeConfig::default()
+    });
+    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_or(0, |_| port);
     let mut host = Host::new(&node).with("PORT", port);
-    host.sync(&node);
-    show_addresses(&host, &story);
+    host.unset("POLL_INTERVAL_MS");
+    tokio::select! {
+        biased;
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+        outcome = play(&story, &node, &mut host, Duration::from_millis(step_ms)) => outcome,
+    }
+}
 
-    runtime.block_on(async {
-        loop {
-            tokio::select! {
-                biased;
-                _ = interrupt.recv() => return Ok(()),
-                _ = terminate.recv() => return Ok(()),
-                _ = hangup.recv() => return Ok(()),
-                () = sleep(WATCH_INTERVAL) => if !host.is_running() {
-                    bail!("the host has stopped:\n{}", host.log());
-                }
-            }
+/// Returns only if the host stops.
+async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -> Result<()> {
+    let mut player = story.player(node);
+    player.play_through(LAST_EMPTY_STEP);
+    println!("Starting memo-host...");
+    if host.try_start() {
+        show_addresses(host, story);
+    }
+    wait(host, pause).await?;
+    for step in player {
+        println!("  height {}: {}", node.height(), step.label);
+        wait(host, pause).await?;
+    }
+
+    println!("\nThe recorded story is over. A made-up crowd goes on posting.");
+    let mut chain = carry_on(story, node);
+    let mut crowd = Crowd::new(1, CROWD.len() as u32);
+    loop {
+        chain.set_clock(UNIX_EPOCH.elapsed()?.as_secs() as u32);
+        node.connect(&chain.mine());
+        for _ in 0..ACTIONS_PER_BLOCK {
+            crowd.act(&mut chain);
+            (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
+            wait(host, 2 * pause).await?;
         }
-    })
+    }
+}
+
+/// The story's chain with what it left pending, and with money and names for the crowd.
+fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
+    let blocks = (0..=node.height()).filter_map(|height| node.block_at(height));
+    let mut chain = ChainBuilder::on_top_of(blocks.collect(), 1);
+    node.connect(chain.tip());
+    for txid in node.mempool() {
+        chain.include(&story.txs[&txid].tx);
+    }
+    for (index, name) in (0..).zip(CROWD) {
+        chain.memo(&Account::new(index), 0x01, &[name.as_bytes()]);
+    }
+    chain
+}
+
+async fn wait(host: &mut Host, pause: Duration) -> Result<()> {
+    sleep(pause).await;
+    if !host.is_running() {
+        sleep(SIGNAL_WAIT).await;
+        bail!("the host has stopped:\n{}", host.log());
+    }
+    Ok(())
 }
 
 fn show_addresses(host: &Host, story: &Story) {
     let url = host.url();
-    let posts = story.expected.confirmed.posts.iter();
-    let (busiest, _) = (posts.max_by_key(|(_, post)| post.replies.len())).expect("it has posts");
-    println!("\n  Open {url}/posts/recent\n");
-    println!("  A thread  {url}/posts/{busiest}/thread");
-    println!("  A name    {url}/level/name/{}", story.address("alice"));
-    println!("  Status    {url}/v1/status");
+    println!("\n  Open {url}/v1/posts\n");
+    println!("  Live events  curl -N {url}/v1/events");
+    println!(
+        "  An account   {url}/v1/accounts/{}",
+        story.address("alice")
+    );
+    println!("  PSF's feed   {url}/posts/recent");
+    println!("  Status       {url}/v1/status");
     println!("\nCtrl-C stops the demo and removes its data.");
+    println!("\nPlaying a story recorded from a real node:");
 }

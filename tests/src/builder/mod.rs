@@ -47,18 +47,31 @@ pub struct ChainBuilder {
     held: HashSet<Txid>,
     wallets: HashMap<Account, Wallet>,
     faucet: Account,
+    /// The time of the next block.
+    clock: u32,
 }
 
 impl ChainBuilder {
     /// A chain of height 1: regtest's genesis, and a block that creates all the money.
     pub fn new(seed: u64) -> Self {
+        Self::starting(vec![mining::genesis()], FIRST_BLOCK_TIME, seed)
+    }
+
+    /// Any regtest chain from genesis on, and then a block that creates the builder's money.
+    pub fn on_top_of(blocks: Vec<Block>, seed: u64) -> Self {
+        let tip = blocks.last().expect("a chain has a block").header().time;
+        Self::starting(blocks, tip + BLOCK_INTERVAL, seed)
+    }
+
+    fn starting(blocks: Vec<Block>, clock: u32, seed: u64) -> Self {
         let mut chain = Self {
             rng: Rng::with_seed(seed),
-            blocks: vec![mining::genesis()],
+            blocks,
             pending: Vec::new(),
             held: HashSet::new(),
             wallets: HashMap::new(),
             faucet: Account::new(FAUCET),
+            clock,
         };
         let accounts = (0..PREFUNDED_ACCOUNTS).map(Account::new);
         let mut grants = vec![(chain.faucet, FAUCET_SATS)];
@@ -186,6 +199,11 @@ impl ChainBuilder {
         self.pending.push(tx.clone());
     }
 
+    /// Gives the next block this Unix time.
+    pub fn set_clock(&mut self, time: u32) {
+        self.clock = time;
+    }
+
     /// Mines all that is pending and not held back.
     pub fn mine(&mut self) -> Block {
         let waiting = self.with_descendants(self.held.clone());
@@ -209,8 +227,8 @@ impl ChainBuilder {
             .iter()
             .map(|(account, sats)| mining::output(*sats, account.script()));
         let coinbase = mining::coinbase(self.height() + 1, self.rng.u64(..), outputs.collect());
-        let time = FIRST_BLOCK_TIME + self.height() * BLOCK_INTERVAL;
-        let block = mining::block(self.tip(), time, coinbase, txs);
+        let block = mining::block(self.tip(), self.clock, coinbase, txs);
+        self.clock += BLOCK_INTERVAL;
         self.blocks.push(block.clone());
         block
     }
