@@ -3,6 +3,7 @@
 mod catch_up;
 mod decode;
 mod http;
+mod live;
 mod mainnet;
 mod node_faults;
 mod refusals;

@@ -1,0 +1,12 @@
+//! ZMQ, the mempool and the event stream.
+
+mod caching;
+mod filters;
+mod histories;
+mod mempool;
+mod resuming;
+mod safety;
+mod stage;
+mod story;
+mod stream;
+mod zmq;
