@@ -81,9 +81,11 @@ pub fn add(batch: &mut Batch, entry: &Entry, post: Txid, tipping: &mut Tipping) 
             &((id, payee), entry.position),
             &Tip { tipper, satoshis },
         );
-        let before = batch.get(&TIP_TOTALS, &(id, payee)).unwrap_or(0);
-        let after = before.saturating_add(satoshis);
-        batch.put(&TIP_TOTALS, &(id, payee), &after);
+        let mut before = 0;
+        let after = batch.update(&TIP_TOTALS, &(id, payee), |total| {
+            before = *total;
+            *total = before.saturating_add(satoshis);
+        });
         if let Some(subject) = &target.subject {
             accounts::credit_tips(batch, payee, satoshis);
             ranking::raise(batch, Measure::Tips, subject, before, after);

@@ -73,7 +73,10 @@ pub fn add(batch: &mut Batch, entry: &Entry) {
     search::add(batch, Corpus::Posts, position, &Filter::of(entry.text()));
     if let Some(parent) = entry.parent() {
         let reply = (TargetId::of(parent), Reaction::Reply);
-        targets::react(batch, entry, reply, |target| target.replies += 1);
+        targets::react(batch, entry, reply, |target| {
+            target.replies += 1;
+            target.first_reply.get_or_insert(position);
+        });
         batch.put(&FEEDS, &(Feed::RepliesBy(author), position), &author);
         batch.update(&ACCOUNTS, &author, |account| account.replies += 1);
         return;

@@ -32,6 +32,8 @@ pub struct Target {
     pub like_transactions: u32,
     pub likers: u32,
     pub replies: u32,
+    /// Spares a scan at each link of a chain of replies.
+    pub first_reply: Option<Position>,
     pub reposts: u32,
     pub voters: u32,
 }

@@ -14,6 +14,8 @@ const COUNTED_PAST_PAGE: usize = 500;
 /// A block with more items than this is sorted in runs of this many.
 const SORTED_RUN: usize = 2_000;
 pub const WHOLE_LIST_LIMIT: usize = 200_000;
+/// Options and votes are whole records, so fewer fit in a request's fuel.
+pub const POLL_LIST_LIMIT: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct Paging {
@@ -125,15 +127,15 @@ fn leading_integer(text: &str) -> Option<u64> {
 }
 
 /// A list that PSF's clients take as complete is refused rather than cut short.
-pub fn whole<T>(items: impl Iterator<Item = T>) -> Outcome<Vec<T>> {
-    let items: Vec<_> = items.take(WHOLE_LIST_LIMIT + 1).collect();
-    match items.len() > WHOLE_LIST_LIMIT {
-        true => Err(too_long()),
+pub fn whole<T>(limit: usize, items: impl Iterator<Item = T>) -> Outcome<Vec<T>> {
+    let items: Vec<_> = items.take(limit + 1).collect();
+    match items.len() > limit {
+        true => Err(too_long(limit)),
         false => Ok(items),
     }
 }
 
-pub fn too_long() -> Refusal {
-    let detail = format!("this has over {WHOLE_LIST_LIMIT} items; page through it under /v1");
+pub fn too_long(limit: usize) -> Refusal {
+    let detail = format!("this has over {limit} items; page through it under /v1");
     Refusal::new(422, detail)
 }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use memo_decoder::{Action, Txid};
 use serde_json::{Value, json};
 
-use super::paging::whole;
+use super::paging::{POLL_LIST_LIMIT, whole};
 use super::shapes::signed;
 use crate::http::{self, Outcome, Query, Refusal};
 use crate::index::entries::Entry;
@@ -77,10 +77,13 @@ fn vote_list(query: &Query) -> Outcome<Vec<Value>> {
     };
     let options = option_entries(query, poll)?;
     let named = options.iter().map(|option| Some(option.txid)).chain([None]);
-    let found = whole(named.flat_map(|option| {
-        let votes = reactions(query, option.unwrap_or(poll), Reaction::Vote);
-        votes.map(move |position| (position, option))
-    }))?;
+    let found = whole(
+        POLL_LIST_LIMIT,
+        named.flat_map(|option| {
+            let votes = reactions(query, option.unwrap_or(poll), Reaction::Vote);
+            votes.map(move |position| (position, option))
+        }),
+    )?;
     let entries = query
         .state
         .entries(found.iter().map(|&(position, _)| position));
@@ -100,9 +103,10 @@ fn known_poll(query: &Query) -> Option<Txid> {
 }
 
 fn option_entries(query: &Query, poll: Txid) -> Outcome<Vec<Entry>> {
-    let mut options = query
-        .state
-        .entries(whole(reactions(query, poll, Reaction::PollOption))?);
+    let mut options = query.state.entries(whole(
+        POLL_LIST_LIMIT,
+        reactions(query, poll, Reaction::PollOption),
+    )?);
     options.sort_unstable_by_key(|option| option.txid);
     Ok(options)
 }

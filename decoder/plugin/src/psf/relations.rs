@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use memo_decoder::KeyHash;
 use serde_json::json;
 
-use super::paging::whole;
+use super::paging::{WHOLE_LIST_LIMIT, whole};
 use crate::http::{self, Outcome, Query, Refusal};
 use crate::index::relations::{FOLLOWS, MUTES, Relation};
 use crate::store::{Position, Value};
@@ -53,6 +53,7 @@ pub fn subjects<Object: Value + Copy>(
     object: Object,
 ) -> Outcome<Vec<String>> {
     let accounts = whole(
+        WHOLE_LIST_LIMIT,
         query
             .state
             .list(&relation.incoming, object, Position::ALL)
@@ -68,7 +69,7 @@ fn objects(query: &Query, relation: &Relation<KeyHash>) -> Outcome<Vec<String>> 
     let links = query
         .state
         .list(&relation.outgoing, query.account("addr")?, Position::ALL);
-    let mut accounts = whole(links.values())?;
+    let mut accounts = whole(WHOLE_LIST_LIMIT, links.values())?;
     accounts.sort_unstable();
     Ok(accounts.into_iter().map(|id| query.address(id)).collect())
 }

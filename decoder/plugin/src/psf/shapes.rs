@@ -25,10 +25,10 @@ pub struct Post<'a> {
 }
 
 impl<'a> Post<'a> {
-    pub fn new(query: &Query, entry: &'a Entry, target: &Target) -> Self {
+    pub fn new(addr: String, entry: &'a Entry, target: &Target) -> Self {
         Self {
             txid: entry.txid,
-            addr: query.address(entry.author),
+            addr,
             text: entry.text().lossy(),
             seen: entry.seen,
             block_height: entry.position.height,

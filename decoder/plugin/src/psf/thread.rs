@@ -1,6 +1,7 @@
 //! A post with its whole tree of replies. It is written without recursion, as
 //! a chain of replies can be any depth.
 
+use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -21,6 +22,7 @@ pub fn whole(query: &Query) -> Outcome {
     let muted = query.muted(None)?;
 
     let mut body = br#"{"post":"#.to_vec();
+    let mut addresses = BTreeMap::new();
     let mut posts_left = WHOLE_LIST_LIMIT;
     // For each open post, the replies that are yet to be written.
     let mut open = vec![with_targets(query, vec![root])];
@@ -33,21 +35,31 @@ pub fn whole(query: &Query) -> Outcome {
         if body.last() == Some(&b'}') {
             body.push(b',');
         }
-        body.append(&mut json(&Post::new(query, &entry, &target)).body);
+        let address =
+            (addresses.entry(entry.author)).or_insert_with(|| query.address(entry.author));
+        body.append(&mut json(&Post::new(address.clone(), &entry, &target)).body);
         body.pop();
         body.extend(br#","replies":["#);
 
-        let count = target.replies as usize;
-        posts_left = posts_left.checked_sub(count).ok_or_else(paging::too_long)?;
-        let scope = (TargetId::of(entry.txid), Reaction::Reply);
-        let replies = query.state.list(&REACTIONS, scope, Position::ALL);
-        let replies = (replies.expecting(count).unscoped().take(count))
-            .filter(|(_, author)| !muted.contains(author));
-        let mut replies = query.state.entries(replies.map(|(position, _)| position));
+        posts_left = (posts_left.checked_sub(target.replies as usize))
+            .ok_or_else(|| paging::too_long(WHOLE_LIST_LIMIT))?;
+        let mut replies = replies(query, &entry, &target);
+        replies.retain(|reply| !muted.contains(&reply.author));
         replies.sort_unstable_by_key(|reply| (reply.position.height, reply.seen, reply.txid));
         open.push(with_targets(query, replies));
     }
     Ok(Response { body, ..json(&()) })
+}
+
+fn replies(query: &Query, post: &Entry, target: &Target) -> Vec<Entry> {
+    let count = target.replies as usize;
+    if count <= 1 {
+        return query.state.entries(target.first_reply);
+    }
+    let scope = (TargetId::of(post.txid), Reaction::Reply);
+    let rows = query.state.list(&REACTIONS, scope, Position::ALL);
+    let rows = rows.expecting(count).unscoped().take(count);
+    query.state.entries(rows.map(|(position, _)| position))
 }
 
 fn with_targets(query: &Query, posts: Vec<Entry>) -> impl Iterator<Item = (Entry, Target)> + use<> {

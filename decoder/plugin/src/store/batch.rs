@@ -1,5 +1,6 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::slice;
 
 use super::table::{decode, encode};
@@ -9,7 +10,36 @@ use crate::contract::{View, Write};
 /// The writes of one transaction. Reads see them.
 pub struct Batch<'a> {
     store: &'a dyn Store,
-    writes: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+    writes: BTreeMap<WrittenKey, Option<Vec<u8>>>,
+}
+
+/// Compared eight bytes at a time. WASM's `memcmp` takes one, and a transaction
+/// can write half a million keys that differ only at their ends.
+#[derive(PartialEq, Eq)]
+struct WrittenKey(Vec<u8>);
+
+impl Ord for WrittenKey {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (mut ours, mut theirs) = (&self.0[..], &other.0[..]);
+        while let (Some((our_word, our_rest)), Some((their_word, their_rest))) =
+            (ours.split_first_chunk(), theirs.split_first_chunk())
+            && u64::from_ne_bytes(*our_word) == u64::from_ne_bytes(*their_word)
+        {
+            (ours, theirs) = (our_rest, their_rest);
+        }
+        match (ours.first_chunk(), theirs.first_chunk()) {
+            (Some(&ours), Some(&theirs)) => {
+                u64::from_be_bytes(ours).cmp(&u64::from_be_bytes(theirs))
+            }
+            _ => ours.cmp(theirs),
+        }
+    }
+}
+
+impl PartialOrd for WrittenKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl<'a> Batch<'a> {
@@ -21,17 +51,16 @@ impl<'a> Batch<'a> {
     }
 
     pub fn get<K: Key, V: Value>(&self, table: &Table<K, V>, key: &K) -> Option<V> {
-        let key = table.key(key);
+        let key = WrittenKey(table.key(key));
         match self.writes.get(&key) {
             Some(written) => written.as_deref().map(decode),
-            None => (self.store.get(View::WithPending, slice::from_ref(&key)))[0]
-                .as_deref()
-                .map(decode),
+            None => stored(self.store, &key).as_deref().map(decode),
         }
     }
 
     pub fn put<K: Key, V: Value>(&mut self, table: &Table<K, V>, key: &K, value: &V) {
-        self.writes.insert(table.key(key), Some(encode(value)));
+        self.writes
+            .insert(WrittenKey(table.key(key)), Some(encode(value)));
     }
 
     /// Puts `value` unless the key has one, and says whether it did.
@@ -44,7 +73,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn delete<K: Key, V>(&mut self, table: &Table<K, V>, key: &K) {
-        self.writes.insert(table.key(key), None);
+        self.writes.insert(WrittenKey(table.key(key)), None);
     }
 
     /// Changes a value, starting from its default, and returns the new one.
@@ -54,14 +83,24 @@ impl<'a> Batch<'a> {
         key: &K,
         change: impl FnOnce(&mut V),
     ) -> V {
-        let mut value = self.get(table, key).unwrap_or_default();
+        let slot = self.writes.entry(WrittenKey(table.key(key)));
+        let bytes = slot.or_insert_with_key(|key| stored(self.store, key));
+        let mut value = bytes.as_deref().map(decode).unwrap_or_default();
         change(&mut value);
-        self.put(table, key, &value);
+        *bytes = Some(encode(&value));
         value
     }
 
     pub fn into_writes(self) -> Vec<Write> {
         let writes = self.writes.into_iter();
-        writes.map(|(key, value)| Write { key, value }).collect()
+        writes
+            .map(|(WrittenKey(key), value)| Write { key, value })
+            .collect()
     }
+}
+
+fn stored(store: &dyn Store, key: &WrittenKey) -> Option<Vec<u8>> {
+    store
+        .get(View::WithPending, slice::from_ref(&key.0))
+        .pop()?
 }

@@ -20,11 +20,17 @@ const OPEN_GROUPS: Table<Corpus, OpenGroup> = Table::new(0x30, "search open grou
 const GROUPS: Table<(Corpus, [u8; 4]), Vec<Position>> = Table::new(0x31, "search group");
 /// Of the newest shard's groups, by their place in it. The next shard overwrites them.
 const FILTERS: Table<(Corpus, [u8; 4]), Filter> = Table::new(0x32, "search filter");
-/// By shard and bit. One that would be all zeros is left out.
-const SLICES: Table<(Corpus, [u8; 4], [u8; 2]), Slice> = Table::new(0x33, "search slice");
+/// By shard and pack. One that would be all zeros is left out.
+const SLICES: Table<(Corpus, [u8; 4], [u8; 2]), [Slice; PACK_SLICES]> =
+    Table::new(0x33, "search slice");
+/// A part of every slice of the newest shard, made early to spread the work.
+const BANDS: Table<(Corpus, u32), Vec<u8>> = Table::new(0x34, "search band");
 
 const GROUP_TEXTS: usize = 32;
+const BAND_GROUPS: u32 = u64::BITS;
 const SHARD_GROUPS: u32 = 2048;
+/// Neighbouring slices share a key, since the number of keys is what slicing costs.
+const PACK_SLICES: usize = 4;
 /// Slices are read this many at a time, until no group is left or a term has had its share.
 const SLICES_AT_ONCE: usize = 6;
 const SLICES_PER_TERM: usize = 30;
@@ -45,12 +51,13 @@ struct OpenGroup {
     filter: Filter,
 }
 
-pub fn key_kinds() -> [KeyKind; 4] {
+pub fn key_kinds() -> [KeyKind; 5] {
     [
         OPEN_GROUPS.kind(),
         GROUPS.kind(),
         FILTERS.kind(),
         SLICES.kind(),
+        BANDS.kind(),
     ]
 }
 
@@ -66,6 +73,9 @@ pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filte
             &group.members,
         );
         batch.put(&FILTERS, &(corpus, place.to_be_bytes()), &group.filter);
+        if (place + 1) % BAND_GROUPS == 0 {
+            turn_band(batch, corpus, place / BAND_GROUPS);
+        }
         if place + 1 == SHARD_GROUPS {
             slice_shard(batch, corpus, shard);
         }
@@ -77,29 +87,41 @@ pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filte
     batch.put(&OPEN_GROUPS, &corpus, &group);
 }
 
-/// The largest step that `apply` takes, and the same size every time.
-fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
-    let mut slices: Vec<Slice> = vec![[0; _]; filter::BITS];
-    for band in 0..SHARD_GROUPS / u64::BITS {
-        let mut squares = [[0; 64]; filter::BITS / 64];
-        for row in 0..u64::BITS {
-            let place = band * u64::BITS + row;
-            let filter = batch.get(&FILTERS, &(corpus, place.to_be_bytes()));
-            for (square, word) in squares.iter_mut().zip(filter.unwrap_or_default().words()) {
-                square[row as usize] = word;
-            }
-        }
-        squares.iter_mut().for_each(transpose);
-        for (slice, word) in slices.iter_mut().zip(squares.as_flattened()) {
-            slice.as_chunks_mut().0[band as usize] = word.to_le_bytes();
+fn turn_band(batch: &mut Batch, corpus: Corpus, band: u32) {
+    let mut squares = [[0; 64]; filter::BITS / 64];
+    for row in 0..BAND_GROUPS {
+        let place = band * BAND_GROUPS + row;
+        let filter = batch.get(&FILTERS, &(corpus, place.to_be_bytes()));
+        for (square, word) in squares.iter_mut().zip(filter.unwrap_or_default().words()) {
+            square[row as usize] = word;
         }
     }
-    for (bit, slice) in (0_u16..).zip(&slices).filter(|(_, slice)| !is_empty(slice)) {
-        batch.put(
-            &SLICES,
-            &(corpus, shard.to_be_bytes(), bit.to_be_bytes()),
-            slice,
-        );
+    squares.iter_mut().for_each(transpose);
+    let words = squares.as_flattened().iter().map(|word| word.to_le_bytes());
+    batch.put(
+        &BANDS,
+        &(corpus, band),
+        &words.collect::<Vec<_>>().into_flattened(),
+    );
+}
+
+/// The largest step that `apply` takes. One small transaction can take it in every corpus.
+fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
+    let mut slices: Vec<Slice> = vec![[0; _]; filter::BITS];
+    for band in 0..SHARD_GROUPS / BAND_GROUPS {
+        let words = batch.get(&BANDS, &(corpus, band)).unwrap_or_default();
+        for (slice, word) in slices.iter_mut().zip(words.as_chunks::<8>().0) {
+            slice.as_chunks_mut().0[band as usize] = *word;
+        }
+    }
+    for (number, pack) in (0_u16..).zip(slices.as_chunks().0) {
+        if !pack.iter().all(is_empty) {
+            batch.put(
+                &SLICES,
+                &(corpus, shard.to_be_bytes(), number.to_be_bytes()),
+                pack,
+            );
+        }
     }
 }
 
@@ -121,7 +143,8 @@ fn transpose(square: &mut [u64; 64]) {
 }
 
 fn is_empty(slice: &Slice) -> bool {
-    slice.iter().all(|&byte| byte == 0)
+    let (words, _) = slice.as_chunks();
+    words.iter().all(|&word| u64::from_ne_bytes(word) == 0)
 }
 
 /// The entries in `span` that may hold `term`, newest first. The caller checks each.
@@ -189,11 +212,15 @@ fn groups_before(state: Reader, corpus: Corpus, closed: u32, position: Position)
 fn passing_groups(state: Reader, corpus: Corpus, shard: u32, bits: &[u16]) -> Vec<u32> {
     let mut passing: Slice = [u8::MAX; _];
     for bits in bits[..bits.len().min(SLICES_PER_TERM)].chunks(SLICES_AT_ONCE) {
-        let keys = bits
-            .iter()
-            .map(|bit| (corpus, shard.to_be_bytes(), bit.to_be_bytes()));
-        for slice in state.get_all(&SLICES, keys) {
-            let slice = slice.unwrap_or([0; _]);
+        let keys = bits.iter().map(|bit| {
+            (
+                corpus,
+                shard.to_be_bytes(),
+                (bit / PACK_SLICES as u16).to_be_bytes(),
+            )
+        });
+        for (&bit, pack) in bits.iter().zip(state.get_all(&SLICES, keys)) {
+            let slice = pack.map_or([0; _], |pack| pack[usize::from(bit) % PACK_SLICES]);
             passing
                 .iter_mut()
                 .zip(slice)

@@ -80,7 +80,8 @@ pub fn document() -> Value {
 fn parameter(path: &str, parameter: &Parameter) -> Value {
     let in_path = path.contains(&format!("{{{}}}", parameter.name));
     let schema = match parameter.kind {
-        Kind::Text => json!({ "type": "string", "minLength": 1 }),
+        Kind::Text if in_path => json!({ "type": "string", "minLength": 1 }),
+        Kind::Text => json!({ "type": "string" }),
         Kind::Term => json!({ "type": "string", "minLength": 1, "maxLength": LONGEST_TERM }),
         Kind::Txid => json!({ "type": "string", "pattern": "^[0-9a-fA-F]{64}$" }),
         Kind::Limit => json!({
