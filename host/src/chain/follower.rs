@@ -9,7 +9,7 @@ use tracing::{info, warn};
 
 use super::fetch::Prefetch;
 use super::origin::{self, WrongNode};
-use super::spent;
+use super::{rescan, spent};
 use crate::index::Update;
 use crate::mempool::Hints;
 use crate::node::{Backoff, ChainInfo, Node, NodeError, TxIndex};
@@ -25,6 +25,7 @@ pub const CATCHING_UP_BLOCKS: u32 = 100;
 const HANDOVER_INTERVAL: Duration = Duration::from_millis(100);
 /// A long catch-up pauses after this many blocks to look at the node afresh.
 const BLOCKS_PER_ROUND: u32 = 5_000;
+const RESCAN_RETRY: Duration = Duration::from_secs(1);
 /// Hashes compared per call while looking for a fork.
 const FORK_SEARCH_STEP: u32 = 32;
 
@@ -96,7 +97,7 @@ impl Follower {
         });
         if chain.tip().is_some_and(|tip| tip.hash == node.hash) {
             self.mempool.polled_at_tip();
-            return Ok(self.settings.poll_interval);
+            return self.rescan(&chain, &node);
         }
 
         let fork = self.last_common_block(&chain, &node)?;
@@ -130,6 +131,32 @@ impl Follower {
             self.mempool.reached_new_tip();
         }
         Ok(Duration::ZERO)
+    }
+
+    /// Takes a rescan a slice further, if there is one. Its failures are its own.
+    fn rescan(&self, chain: &Chain, node: &ChainInfo) -> Result<Duration> {
+        let Some(widening) = self.database.widening()? else {
+            return Ok(self.settings.poll_interval);
+        };
+        match rescan::advance(widening, chain, (&self.node, node), &self.database) {
+            Ok(is_complete) => {
+                self.status.rescanning.recovered("the rescan has resumed");
+                if is_complete {
+                    info!("the rescan is complete");
+                    self.hand_over()?;
+                }
+                Ok(Duration::ZERO)
+            }
+            Err(error) => {
+                self.status
+                    .rescanning
+                    .failed(format!("cannot rescan: {error:#}"));
+                if error.is::<WrongNode>() {
+                    self.database.end_widening(None)?;
+                }
+                Ok(self.settings.poll_interval.min(RESCAN_RETRY))
+            }
+        }
     }
 
     /// The archived chain. Until a folder holds a block, it takes the network

@@ -5,6 +5,7 @@ mod follower;
 mod origin;
 mod rank;
 pub mod relay;
+mod rescan;
 mod scan;
 mod spent;
 

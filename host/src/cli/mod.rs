@@ -1,5 +1,6 @@
 //! The command line.
 
+mod console;
 mod decode;
 mod logging;
 mod progress;
@@ -7,13 +8,17 @@ mod run;
 mod settings;
 mod status;
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
-use settings::Settings;
+use self::console::plugin_file;
+use self::settings::Settings;
+use crate::admin::{self, PluginFile, Reading, Selection};
+use crate::store;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -32,31 +37,94 @@ enum Command {
     Status(status::Arguments),
     /// Print a raw transaction's signer and actions as JSON
     Decode(decode::Arguments),
+    /// Try out or change the handlers, without stopping the host
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// Fetch what the archive lacks for a plugin, or for a lower --start-block-height
+    Rescan {
+        /// The plugin whose prefixes are wanted [default: the one that was last refused]
+        file: Option<PathBuf>,
+    },
+    /// Print a hash of the confirmed state, which is equal on hosts that agree
+    Digest,
+    /// Print confirmed actions as JSON Lines
+    Export(Selection),
+    /// Make a backup in a new folder, while the host serves or is stopped
+    Backup { destination: PathBuf },
+    /// Verify a backup, and fill a new --data-dir from it
+    Restore { source: PathBuf },
+}
+
+#[derive(Subcommand)]
+enum PluginCommand {
+    /// Run a plugin over the archive and report what it would change
+    Check(Candidate),
+    /// Replay the archive with a plugin and switch to it; Ctrl-C cancels
+    Swap(Candidate),
+    /// Return to the previous plugin
+    Rollback,
+    /// End a swap that is under way
+    Cancel,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct Candidate {
+    /// A WASM component
+    file: Option<PathBuf>,
+    /// The plugin that came with this binary
+    #[arg(long)]
+    built_in: bool,
 }
 
 pub fn main() -> ExitCode {
+    // A reader that has had enough, such as `head`, is no error.
+    let is_closed_pipe = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
     match dispatch() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
+        _ => ExitCode::SUCCESS,
     }
 }
 
 fn dispatch() -> Result<()> {
     let Cli { command, settings } = settings::parse()?;
-    match command {
-        Command::Run => run::run(&settings),
-        Command::Status(arguments) => status::run(&arguments, &settings),
-        Command::Decode(arguments) => decode::run(&arguments),
+    let command = match command {
+        Command::Run => return run::run(&settings),
+        Command::Status(arguments) => return status::run(&arguments, &settings),
+        Command::Decode(arguments) => return decode::run(&arguments),
+        Command::Restore { source } => {
+            store::restore(&source, &settings.data_dir)?;
+            eprintln!("restored into {}", settings.data_dir.display());
+            return Ok(());
+        }
+        Command::Plugin(PluginCommand::Check(candidate)) => {
+            Reading::Check(candidate.read()?).into()
+        }
+        Command::Plugin(PluginCommand::Swap(candidate)) => admin::Command::Swap(candidate.read()?),
+        Command::Plugin(PluginCommand::Rollback) => admin::Command::Rollback,
+        Command::Plugin(PluginCommand::Cancel) => admin::Command::Cancel,
+        Command::Rescan { file } => admin::Command::Rescan {
+            plugin: file.as_deref().map(plugin_file).transpose()?,
+            start_height: settings.start_block_height,
+        },
+        Command::Digest => Reading::Digest.into(),
+        Command::Export(selection) => Reading::Export(selection).into(),
+        Command::Backup { destination } => Reading::Backup(path::absolute(destination)?).into(),
+    };
+    console::execute(&settings, command)
+}
+
+impl Candidate {
+    fn read(self) -> Result<PluginFile> {
+        self.file
+            .as_deref()
+            .map_or(Ok(PluginFile::BuiltIn), plugin_file)
     }
 }
 
-/// A reader that has had enough, such as `head`, is no error.
 fn print(text: &str) -> Result<()> {
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    Ok(writeln!(io::stdout(), "{text}")?)
 }

@@ -8,16 +8,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::MultiProgress;
+use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::spawn_blocking;
 use tracing::{info, warn};
 
 use super::{Settings, logging, progress};
+use crate::admin::{Running, Schedule, Store};
 use crate::chain::{Follower, FollowerSettings, relay};
-use crate::index::{Indexer, Update};
+use crate::index::{Indexer, Succession, Update, startup};
 use crate::mempool::{self, Tracker};
 use crate::node::{Node, Rpc};
-use crate::sandbox::{DEFAULT_PLUGIN, Plugin, engine};
+use crate::sandbox::engine;
 use crate::shutdown::Shutdown;
 use crate::status::Status;
 use crate::store::{DataFolder, Database, Origin};
@@ -26,9 +28,20 @@ use crate::{admin, http};
 pub fn run(settings: &Settings) -> Result<()> {
     let bars = MultiProgress::new();
     logging::start(bars.clone());
+    let refuse_empty = |is_empty: bool| {
+        ensure!(
+            !(is_empty && settings.exit_on_missing_backup),
+            "the data folder {} holds no blocks and EXIT_ON_MISSING_BACKUP is set: fill it with \
+             `memo-host restore`, or unset that to index from the start",
+            settings.data_dir.display()
+        );
+        Ok(())
+    };
+    refuse_empty(!DataFolder::has_database(&settings.data_dir))?;
     let folder = DataFolder::claim(&settings.data_dir)?;
     let listener = listen(SocketAddr::new(settings.bind, settings.port))?;
     let database = Database::open(&folder.database())?;
+    refuse_empty(database.chain()?.is_none_or(|chain| chain.tip().is_none()))?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(serve(settings, &folder, listener, &database, &bars));
@@ -48,20 +61,42 @@ async fn serve(
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let engine = engine::optimising(&folder.compiled_plugins())?;
-    let plugin = Arc::new(Plugin::load(&engine, DEFAULT_PLUGIN)?);
+    let (active, roster) = startup::open_active(database, &engine)?;
+    let prefixes = active.plugin().prefixes.clone();
     if let Some(chain) = database.chain()?.filter(|chain| chain.tip().is_some()) {
-        check_origin(chain.origin(), settings, &plugin)?;
+        check_start_height(chain.origin(), settings);
     }
-    let status = Arc::new(Status::new(plugin.clone(), settings.for_plugin()));
-    let indexer = Indexer::open(database.clone(), plugin.clone(), status.clone())?;
-    admin::serve(folder.path(), status.clone())?;
+    let status = Arc::new(Status::new(active.plugin(), settings.for_plugin()));
+    let (updates, inbox) = mpsc::channel();
+    let successor = startup::successor(database, &engine, &roster);
+    let mut succession = Succession::new(
+        (active, roster),
+        database.clone(),
+        status.clone(),
+        updates.clone(),
+    );
+    succession.resume(successor)?;
+    let indexer = Indexer::open(database.clone(), succession, status.clone())?;
+
+    let (waker, wake) = mpsc::sync_channel(1);
+    let host = Running {
+        store: Store {
+            database: database.clone(),
+            engine,
+            scratch: folder.scratch(),
+        },
+        status: status.clone(),
+        indexer: updates.clone(),
+        follower: waker.clone(),
+        start_height: settings.start_block_height,
+        swapping: Mutex::default(),
+    };
+    admin::serve(folder.path(), host)?;
     announce(listener.local_addr()?, folder);
 
     let shutdown = Shutdown::default();
-    let (updates, inbox) = mpsc::channel();
     let node = |outage| Node(Rpc::new(&settings.node(), outage, shutdown.clone()));
     let (hints, hinted) = mempool::hints();
-    let (waker, wake) = mpsc::sync_channel(1);
     let tracker = Tracker {
         node: node(None),
         database: database.clone(),
@@ -80,10 +115,19 @@ async fn serve(
         let status = status.clone();
         move || status.events.run(|view| status.context(view))
     });
+    if settings.db_backup_epoch > 0 {
+        let schedule = Schedule {
+            folder: folder.backups(),
+            epoch: settings.db_backup_epoch,
+            kept: settings.backup_qty,
+        };
+        let (database, status, shutdown) = (database.clone(), status.clone(), shutdown.clone());
+        thread::spawn(move || schedule.run(&database, &status, &shutdown));
+    }
     let follower = Follower {
         settings: FollowerSettings {
             start_height: settings.start_block_height,
-            prefixes: plugin.prefixes.clone(),
+            prefixes,
             poll_interval: Duration::from_millis(settings.poll_interval_ms),
         },
         node: Arc::new(node(Some(status.node_link.clone()))),
@@ -139,24 +183,21 @@ fn announce(address: SocketAddr, folder: &DataFolder) {
     );
 }
 
-fn check_origin(origin: &Origin, settings: &Settings, plugin: &Plugin) -> Result<()> {
-    ensure!(
-        origin.prefixes.cover(&plugin.prefixes),
-        "the plugin needs scripts that start {}, and the data folder was scanned only for {}: \
-         index into a new --data-dir",
-        plugin.prefixes.to_hex().join(", "),
-        origin.prefixes.to_hex().join(", ")
-    );
+fn check_start_height(origin: &Origin, settings: &Settings) {
     let recorded = origin.start_height;
-    if let Some(wanted) = settings
+    let Some(wanted) = settings
         .start_block_height
         .filter(|&wanted| wanted != recorded)
-    {
-        warn!(
-            "START_BLOCK_HEIGHT is {wanted}, but this data folder starts at {recorded} and goes \
-             on from there: set START_BLOCK_HEIGHT={recorded}, or use a new --data-dir to start \
-             at {wanted}"
-        );
-    }
-    Ok(())
+    else {
+        return;
+    };
+    let remedy = if wanted < recorded {
+        "run `memo-host rescan`"
+    } else {
+        "use a new --data-dir"
+    };
+    warn!(
+        "START_BLOCK_HEIGHT is {wanted}, but this data folder starts at {recorded} and goes on \
+         from there: set START_BLOCK_HEIGHT={recorded}, or {remedy} to start at {wanted}"
+    );
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use axum::http::uri::Authority;
+use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use dotenv::{EnvLoader, EnvMap, EnvSequence};
 
 use crate::node::Endpoint;
@@ -67,6 +68,19 @@ pub struct Settings {
     /// The most clients of /v1/events at once
     #[arg(long, env, global = true, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     pub max_subscribers: u32,
+
+    /// Blocks between automatic backups, which go into the data folder; 0 for none
+    #[arg(long, env, global = true, default_value_t = 1000)]
+    pub db_backup_epoch: u32,
+
+    /// How many automatic backups to keep; 0 keeps all
+    #[arg(long, env, global = true, default_value_t = 3)]
+    pub backup_qty: usize,
+
+    /// Refuse to start on a data folder that holds no blocks
+    #[arg(long, env, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value = "false", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    pub exit_on_missing_backup: bool,
 
     /// How many blocks back PSF's notifications route looks [default: 25000]
     #[arg(long, env, global = true)]

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Settings;
-use crate::admin::{self, Command};
+use crate::admin::{self, Command, Message};
 use crate::status::Report;
 
 #[derive(Args)]
@@ -17,7 +17,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
-    let report: Report = admin::ask(&settings.data_dir, &Command::Status)?;
+    let mut json = String::new();
+    admin::execute(&settings.data_dir, Command::Status, &mut |message| {
+        if let Message::Output(text) = message {
+            json += &text;
+        }
+        Ok(())
+    })?;
+    let report: Report = serde_json::from_str(&json)?;
     if arguments.json {
         return super::print(&serde_json::to_string_pretty(&report)?);
     }
@@ -44,6 +51,18 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         ("subscribers", report.subscribers.to_string()),
         ("plugin", format!("{} {}", plugin.name, plugin.version)),
         ("plugin sha256", plugin.sha256.clone()),
+        (
+            "replay",
+            or_unknown(report.replay.map(|it| {
+                format!(
+                    "{} with {} {}, at height {}",
+                    name_of(it.purpose),
+                    it.plugin.name,
+                    it.plugin.version,
+                    or_unknown(it.height)
+                )
+            })),
+        ),
     ];
     let lines = rows.map(|(label, value)| format!("{label:<14}{value}"));
     super::print(&lines.join("\n"))

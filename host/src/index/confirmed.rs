@@ -52,6 +52,10 @@ impl Confirmed {
         &self.generation
     }
 
+    pub fn plugin(&self) -> &Arc<Plugin> {
+        &self.plugin
+    }
+
     pub fn tip(&self) -> Option<BlockId> {
         let newest = self.layers.back().map(|&(block, _)| block);
         newest.or(self.generation.cursor)
@@ -62,6 +66,42 @@ impl Confirmed {
         (self.generation.cursor).map_or(Ok(true), |cursor| chain.contains(cursor))
     }
 
+    /// Whether advancing it gives what a fresh index of `chain` would.
+    pub fn fits(&self, chain: &Chain) -> Result<bool> {
+        Ok(self.can_follow(chain)? && !self.starts_late(chain))
+    }
+
+    pub fn is_sound(&self, chain: &Chain) -> Result<bool> {
+        self.fits(chain)
+    }
+
+    /// Why it is not sound.
+    pub fn fault(&self, chain: &Chain) -> &'static str {
+        match self.starts_late(chain) {
+            true => "the archive now starts lower",
+            false => "a reorg has undone final blocks",
+        }
+    }
+
+    fn starts_late(&self, chain: &Chain) -> bool {
+        self.tip().is_some() && self.generation.start_height != chain.origin().start_height
+    }
+
+    /// `progress` is told the height after each step, and may end it.
+    pub fn advance_to_tip(
+        &mut self,
+        chain: &Chain,
+        mut progress: impl FnMut(Option<u32>) -> Result<()>,
+    ) -> Result<()> {
+        loop {
+            self.advance(chain)?;
+            if self.tip() == chain.tip() {
+                return Ok(());
+            }
+            progress(self.tip().map(|tip| tip.height))?;
+        }
+    }
+
     /// Takes one step towards the tip of a chain that it can follow. The blocks
     /// before one that fails stay applied.
     pub fn advance(&mut self, chain: &Chain) -> Result<()> {
@@ -69,6 +109,9 @@ impl Confirmed {
             && !chain.contains(newest)?
         {
             self.layers.pop_back();
+        }
+        if self.tip().is_none() {
+            self.generation.start_height = chain.origin().start_height;
         }
         let mut uncommitted = Uncommitted {
             writes: Arc::default(),
@@ -86,7 +129,11 @@ impl Confirmed {
     pub fn view(&self, archive: &Chain) -> Result<View> {
         let final_height = self.generation.cursor.map(|cursor| cursor.height);
         let stack = self.layered(Stack::new(self.state.clone()));
-        let chain = archive.ending_at(self.tip())?;
+        let mut origin = archive.origin().clone();
+        if self.starts_late(archive) {
+            origin.start_height = self.generation.start_height;
+        }
+        let chain = archive.with_origin(origin).ending_at(self.tip())?;
         View::new(self.plugin.clone(), chain, final_height, stack)
     }
 

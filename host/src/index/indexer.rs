@@ -6,17 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bitcoin::BlockHash;
-use tracing::{info, warn};
 
-use super::confirmed::Confirmed;
 use super::publisher::Publisher;
+use super::{Succession, Ticket};
 use crate::mempool::Unmined;
-use crate::sandbox::Plugin;
 use crate::status::Status;
 use crate::store::{Chain, Database};
 
 /// How soon a step that failed is tried again, in case the cause has passed.
-const RETRY_INTERVAL: Duration = Duration::from_secs(5);
+pub const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
 pub enum Update {
     /// The archive's active chain has changed.
@@ -28,43 +26,35 @@ pub enum Update {
         tip: BlockHash,
         transactions: Vec<Arc<Unmined>>,
     },
+    Swap(Arc<Ticket>),
+    /// A replay has ended.
+    Replayed,
     Stop,
 }
 
 pub struct Indexer {
     database: Arc<Database>,
-    plugin: Arc<Plugin>,
     status: Arc<Status>,
+    succession: Succession,
     publisher: Publisher,
     chain: Option<Chain>,
     /// `None` while there is nothing to index.
     next_step: Option<Instant>,
-    serving: Confirmed,
-    /// Being built from the archive, to take over when it reaches the tip.
-    replay: Option<Confirmed>,
 }
 
 impl Indexer {
     /// Publishes what the folder holds, so that readers need not wait for the node.
-    pub fn open(database: Arc<Database>, plugin: Arc<Plugin>, status: Arc<Status>) -> Result<Self> {
-        let generation = match database.active_generation()? {
-            Some(generation) if generation.identity == plugin.identity() => generation,
-            stored => {
-                if stored.is_some() {
-                    info!("the plugin's keys have changed; rebuilding them from the archive");
-                }
-                database.create_generation(plugin.identity())?
-            }
-        };
-        database.activate(&generation)?;
+    pub fn open(
+        database: Arc<Database>,
+        succession: Succession,
+        status: Arc<Status>,
+    ) -> Result<Self> {
         let mut indexer = Self {
-            serving: Confirmed::open(database.clone(), plugin.clone(), generation)?,
             chain: database.chain()?,
             next_step: None,
             publisher: Publisher::new(status.clone()),
-            replay: None,
+            succession,
             database,
-            plugin,
             status,
         };
         indexer.next_step = indexer.step();
@@ -76,17 +66,25 @@ impl Indexer {
         let mut pause = Duration::ZERO;
         loop {
             let first = updates.recv_timeout(pause).ok();
+            let (mut swaps, mut has_replayed) = (Vec::new(), false);
             for update in first.into_iter().chain(updates.try_iter()) {
                 match update {
-                    Update::Chain(chain) => {
-                        self.chain = Some(chain);
-                        self.next_step = Some(Instant::now());
-                    }
+                    Update::Chain(chain) => self.follow(chain),
                     Update::Arrived(transactions) => self.publisher.mempool.arrived(transactions),
                     Update::Listed { tip, transactions } => {
                         self.publisher.mempool.listed(tip, transactions);
                     }
-                    Update::Stop => return,
+                    Update::Swap(ticket) => swaps.push(ticket),
+                    Update::Replayed => has_replayed = true,
+                    Update::Stop => return self.succession.stop(),
+                }
+            }
+            // These look at the archive itself, so no older chain may follow them.
+            if has_replayed || !swaps.is_empty() {
+                self.succession.collect();
+                swaps.iter().for_each(|ticket| self.succession.swap(ticket));
+                if let Ok(Some(chain)) = self.database.chain() {
+                    self.follow(chain);
                 }
             }
             if self.next_step.is_some_and(|at| at <= Instant::now()) {
@@ -99,46 +97,37 @@ impl Indexer {
         }
     }
 
+    fn follow(&mut self, chain: Chain) {
+        self.chain = Some(chain);
+        self.next_step = Some(Instant::now());
+    }
+
     /// Returns when to take the next step, if one is needed.
     fn step(&mut self) -> Option<Instant> {
         let chain = self.chain.clone()?;
         let advanced = self.advance(&chain);
-        let offered = (self.serving.view(&chain)).map(|view| self.publisher.offer(view));
-        if let Err(error) = advanced.and(offered) {
-            self.status.indexing.failed(format!("{error:#}"));
-            return Some(Instant::now() + RETRY_INTERVAL);
+        let view = self.succession.serving.view(&chain);
+        let offered = view.map(|view| self.publisher.offer(view));
+        match offered.and(advanced) {
+            Ok(has_more) => {
+                self.status.indexing.recovered("indexing has resumed");
+                has_more.then(Instant::now)
+            }
+            Err(error) => {
+                self.status.indexing.failed(format!("{error:#}"));
+                Some(Instant::now() + RETRY_INTERVAL)
+            }
         }
-        self.status.indexing.recovered("indexing has resumed");
-        (self.serving.tip() != chain.tip()).then(Instant::now)
     }
 
-    fn advance(&mut self, chain: &Chain) -> Result<()> {
-        let can_follow = self.serving.can_follow(chain)?;
-        if let Some(replay) = &self.replay
-            && (can_follow || !replay.can_follow(chain)?)
-        {
-            self.database.drop_generation(replay.generation().id)?;
-            self.replay = None;
+    /// Returns whether it can go further at once.
+    fn advance(&mut self, chain: &Chain) -> Result<bool> {
+        self.succession.mend(chain)?;
+        let serving = &mut self.succession.serving;
+        if !serving.can_follow(chain)? {
+            return Ok(false);
         }
-        if can_follow {
-            return self.serving.advance(chain);
-        }
-
-        let replay = match &mut self.replay {
-            Some(replay) => replay,
-            none => {
-                warn!("a reorg has undone final blocks; rebuilding the state from the archive");
-                let generation = self.database.create_generation(self.plugin.identity())?;
-                let (database, plugin) = (self.database.clone(), self.plugin.clone());
-                none.insert(Confirmed::open(database, plugin, generation)?)
-            }
-        };
-        replay.advance(chain)?;
-        if replay.tip() == chain.tip() {
-            self.database.activate(replay.generation())?;
-            self.serving = self.replay.take().expect("it was just advanced");
-            info!("the rebuilt state is serving");
-        }
-        Ok(())
+        serving.advance(chain)?;
+        Ok(serving.tip() != chain.tip())
     }
 }

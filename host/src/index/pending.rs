@@ -114,7 +114,8 @@ impl Mempool {
         if has_new_plugin {
             self.failed.clear();
         }
-        if has_new_plugin || from.chain.tip() != to.chain.tip() {
+        let extent = |view: &View| (view.chain.origin().start_height, view.chain.tip());
+        if has_new_plugin || extent(from) != extent(to) {
             self.drop_layer();
         }
     }

@@ -86,6 +86,10 @@ impl Source for View {
                 .get(txid)
                 .map(|shown| shown.transaction.clone()));
         };
+        // Another replica's archive may not have been scanned for it.
+        if !self.plugin.prefixes.match_transaction(&transaction.raw) {
+            return Ok(None);
+        }
         let header = self.chain.header(block)?;
         Ok(Some(Transaction::mined(transaction, block.height, &header)))
     }

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{Event, Response, Subscription};
 
+pub const FILE_BYTES: usize = 16 << 20;
 pub const MEMORY_BYTES: usize = 512 << 20;
 pub const STACK_BYTES: usize = 512 << 10;
 pub const TABLE_ELEMENTS: usize = 20_000;

@@ -4,10 +4,13 @@ mod contract;
 pub mod engine;
 mod imports;
 pub mod limits;
+mod vetting;
 
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
+use itertools::Itertools;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use wasmtime::component::{Component, HasSelf, Linker};
@@ -21,7 +24,7 @@ use imports::Imports;
 pub use imports::Source;
 use limits::Budget;
 
-use crate::store::{Layer, Stack, StateIdentity};
+use crate::store::{Layer, Origin, Stack, StateIdentity};
 use crate::wire::Prefixes;
 
 pub const DEFAULT_PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.wasm"));
@@ -31,6 +34,30 @@ pub struct Plugin {
     pub manifest: Manifest,
     pub prefixes: Prefixes,
     pub sha256: String,
+    pub wasm: Box<[u8]>,
+    usage: Mutex<Usage>,
+}
+
+/// Since the plugin was loaded.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub transactions: u64,
+    pub apply_fuel: u64,
+    /// The most that one transaction has used of its own fuel, from 0 to 1.
+    pub largest_share: f64,
+    pub query_fuel: u64,
+}
+
+pub fn sha256(wasm: &[u8]) -> String {
+    const_hex::encode(Sha256::digest(wasm))
+}
+
+/// Some of wasmtime's messages run over many lines.
+fn one_line(what: &str, error: wasmtime::Error) -> anyhow::Error {
+    anyhow::anyhow!(
+        "{what}: {}",
+        format!("{error:#}").split_whitespace().join(" ")
+    )
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,31 +71,66 @@ pub struct PluginReport {
 
 impl Plugin {
     pub fn load(engine: &Engine, wasm: &[u8]) -> Result<Self> {
-        let component = Component::new(engine, wasm)?;
+        vetting::check_file(wasm)?;
+        let component =
+            Component::new(engine, wasm).map_err(|error| one_line("it does not compile", error))?;
+        vetting::check_imports(engine, &component)?;
         let mut linker = Linker::new(engine);
         contract::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |imports| imports)?;
-        let linked = contract::PluginPre::new(linker.instantiate_pre(&component)?)?;
+        let linked = (linker
+            .instantiate_pre(&component)
+            .and_then(contract::PluginPre::new))
+        .map_err(|error| one_line("it does not fit the contract", error))?;
 
-        let mut instance = Instance::new(&linked, None, Budget::for_transaction(0))?;
-        let manifest = instance.exports.call_describe(&mut instance.store)?;
-        ensure!(
-            manifest.contract_version == contract::VERSION,
-            "the plugin is written for contract version {}, and this host has {}",
-            manifest.contract_version,
-            contract::VERSION
-        );
+        let manifest = Instance::new(&linked, None, Budget::for_transaction(0))
+            .and_then(|mut it| Ok(it.exports.call_describe(&mut it.store)?))
+            .context("it failed to describe itself")?;
+        vetting::check_manifest(&manifest)?;
         Ok(Self {
             linked,
             prefixes: Prefixes(manifest.prefixes.clone()),
             manifest,
-            sha256: const_hex::encode(Sha256::digest(wasm)),
+            sha256: sha256(wasm),
+            wasm: wasm.into(),
+            usage: Mutex::default(),
         })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        *self.wasm == *DEFAULT_PLUGIN
+    }
+
+    pub fn usage(&self) -> Usage {
+        *self.usage.lock()
+    }
+
+    /// The manifest's name for a key.
+    pub fn kind_of(&self, key: &[u8]) -> Option<&str> {
+        let kinds = self
+            .manifest
+            .key_kinds
+            .iter()
+            .filter(|kind| key.starts_with(&kind.prefix));
+        kinds
+            .max_by_key(|kind| kind.prefix.len())
+            .map(|kind| &*kind.name)
+    }
+
+    /// The refusal for an archive whose prefixes do not cover the plugin's.
+    pub fn lacks(&self, archive: &Origin) -> String {
+        format!(
+            "the plugin wants scripts that start {}, and the archive holds only {}: fetch them \
+             with `memo-host rescan FILE`, then try again",
+            self.prefixes.to_hex().join(", "),
+            archive.prefixes.to_hex().join(", ")
+        )
     }
 
     pub fn identity(&self) -> StateIdentity {
         StateIdentity {
             plugin_name: self.manifest.name.clone(),
             state_version: self.manifest.state_version,
+            prefixes: self.prefixes.clone(),
         }
     }
 
@@ -100,13 +162,17 @@ impl Plugin {
         let budget = Budget::for_transaction(0);
         let mut instance = Instance::new(&self.linked, Some(Arc::new(under)), budget)?;
         for transaction in transactions {
-            instance.apply(network, &transaction).with_context(|| {
+            let (used, allowed) = instance.apply(network, &transaction).with_context(|| {
                 let txid: Vec<u8> = transaction.txid.iter().rev().copied().collect();
                 format!(
                     "the plugin failed on transaction {}",
                     const_hex::encode(txid)
                 )
             })?;
+            let usage = &mut *self.usage.lock();
+            usage.transactions += 1;
+            usage.apply_fuel += used;
+            usage.largest_share = usage.largest_share.max(used as f64 / allowed as f64);
         }
         Ok(instance.store.into_data().written)
     }
@@ -119,7 +185,9 @@ impl Plugin {
     ) -> Result<Response> {
         let Instance { mut store, exports } =
             Instance::new(&self.linked, Some(source), Budget::for_request())?;
-        let response = exports.call_query(&mut store, context, request)?;
+        let response = exports.call_query(&mut store, context, request);
+        self.usage.lock().query_fuel += store.data().budget.fuel - store.get_fuel()?;
+        let response = response?;
         limits::check_reply(&response)?;
         Ok(response)
     }
@@ -183,9 +251,11 @@ impl Instance {
         Ok(Self { store, exports })
     }
 
-    fn apply(&mut self, network: Network, transaction: &Transaction) -> Result<()> {
+    /// Returns the fuel that it used, and the fuel that it had.
+    fn apply(&mut self, network: Network, transaction: &Transaction) -> Result<(u64, u64)> {
         let budget = Budget::for_transaction(transaction.raw.len());
-        self.store.set_fuel(budget.fuel)?;
+        let allowed = budget.fuel;
+        self.store.set_fuel(allowed)?;
         self.store.data_mut().budget = budget;
         let writes = (self.exports).call_apply(&mut self.store, network, transaction)?;
 
@@ -202,6 +272,6 @@ impl Instance {
             imports.budget.charge(write.key.len() + value_bytes)?;
             imports.written.insert(write.key, write.value);
         }
-        Ok(())
+        Ok((allowed - self.store.get_fuel()?, allowed))
     }
 }

@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use self::live::{LagReport, Live, MempoolReport};
 use crate::events::Hub;
-use crate::index::View;
+use crate::index::{ReplayReport, Ticket, View};
 use crate::node::Outage;
 use crate::node::zmq::ZmqReport;
 use crate::sandbox::{Context, Plugin, PluginReport};
 use crate::store::{self, BlockId};
+use crate::wire::Prefixes;
 
 /// Failures shorter than this, such as one full queue, do not show in health.
 const FAILURE_GRACE: Duration = Duration::from_secs(2);
@@ -25,7 +26,8 @@ const FAILURE_GRACE: Duration = Duration::from_secs(2);
 const NEW_BLOCKS_GRACE: (u32, Duration) = (2, Duration::from_secs(10));
 
 pub struct Status {
-    plugin: Arc<Plugin>,
+    /// Until there is a view, which has its own.
+    first_plugin: PluginReport,
     plugin_settings: Vec<(String, String)>,
     view: RwLock<Option<Arc<View>>>,
     node: Mutex<Option<NodeTip>>,
@@ -33,6 +35,12 @@ pub struct Status {
     pub node_link: Arc<Outage>,
     pub archiving: Outage,
     pub indexing: Outage,
+    pub rebuilding: Outage,
+    pub rescanning: Outage,
+    pub backing_up: Outage,
+    replay: Mutex<Option<Arc<Ticket>>>,
+    /// Those of the last plugin that was refused for them.
+    wanted_prefixes: Mutex<Prefixes>,
     pub live: Live,
     pub events: Hub,
 }
@@ -72,6 +80,10 @@ pub struct Report {
     pub transactions_scanned: u64,
     pub prefixes: Vec<String>,
     pub plugin: PluginReport,
+    /// A swap or a rebuild that is under way.
+    pub replay: Option<ReplayReport>,
+    /// Why the latest automatic backup failed.
+    pub backup_error: Option<String>,
     pub zmq: ZmqReport,
     pub mempool: MempoolReport,
     pub lag: LagReport,
@@ -81,9 +93,9 @@ pub struct Report {
 }
 
 impl Status {
-    pub fn new(plugin: Arc<Plugin>, plugin_settings: Vec<(String, String)>) -> Self {
+    pub fn new(plugin: &Plugin, plugin_settings: Vec<(String, String)>) -> Self {
         Self {
-            plugin,
+            first_plugin: plugin.report(),
             plugin_settings,
             view: RwLock::default(),
             node: Mutex::default(),
@@ -91,6 +103,11 @@ impl Status {
             node_link: Arc::default(),
             archiving: Outage::default(),
             indexing: Outage::default(),
+            rebuilding: Outage::default(),
+            rescanning: Outage::default(),
+            backing_up: Outage::default(),
+            replay: Mutex::default(),
+            wanted_prefixes: Mutex::default(),
             live: Live::default(),
             events: Hub::default(),
         }
@@ -141,6 +158,28 @@ impl Status {
         });
     }
 
+    pub fn replay(&self) -> Option<Arc<Ticket>> {
+        self.replay.lock().clone()
+    }
+
+    pub fn set_replay(&self, ticket: Option<Arc<Ticket>>) {
+        *self.replay.lock() = ticket;
+    }
+
+    pub fn wanted_prefixes(&self) -> Prefixes {
+        self.wanted_prefixes.lock().clone()
+    }
+
+    pub fn want_prefixes(&self, prefixes: &Prefixes) {
+        self.wanted_prefixes.lock().clone_from(prefixes);
+    }
+
+    pub fn stuck_indexing(&self) -> Option<String> {
+        [&self.indexing, &self.rebuilding]
+            .iter()
+            .find_map(|it| it.lasting(Duration::ZERO))
+    }
+
     pub fn scanned(&self, transactions: usize) {
         (self.transactions_scanned).fetch_add(transactions as u64, Ordering::Relaxed);
     }
@@ -166,7 +205,9 @@ impl Status {
             node_height: node.map(|node| node.block.height),
             transactions_scanned: self.transactions_scanned.load(Ordering::Relaxed),
             prefixes: origin.map_or_else(Vec::new, |origin| origin.prefixes.to_hex()),
-            plugin: self.plugin.report(),
+            plugin: view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report()),
+            backup_error: self.backing_up.lasting(Duration::ZERO),
+            replay: self.replay().map(|ticket| ticket.report()),
             zmq: self.live.zmq.report(),
             mempool: (self.live).mempool_report(view.map_or(0, |view| view.pending.shown.len())),
             lag: self.live.lag_report(behind),
@@ -177,7 +218,7 @@ impl Status {
     }
 
     fn problem(&self, tip: Option<BlockId>, node: Option<NodeTip>) -> Option<(Health, String)> {
-        if let Some(reason) = self.indexing.lasting(Duration::ZERO) {
+        if let Some(reason) = self.stuck_indexing() {
             return Some((Health::Stuck, reason));
         }
         let grace = node.map_or(Duration::ZERO, |_| FAILURE_GRACE);

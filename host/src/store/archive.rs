@@ -26,7 +26,7 @@ const CHAIN: usize = 1;
 const BLOCKS: usize = 2;
 const TXIDS: usize = 3;
 
-const ORIGIN_KEY: &[u8] = b"origin";
+pub(super) const ORIGIN_KEY: &[u8] = b"origin";
 const TIP_KEY: &[u8] = b"tip";
 
 /// What the archive was scanned for.
@@ -59,6 +59,12 @@ pub struct ArchivedTransaction {
     pub raw: Vec<u8>,
     /// One per input; `None` where the node could not tell.
     pub spent: Vec<Option<SpentOutput>>,
+}
+
+impl Origin {
+    pub fn covers(&self, other: &Self) -> bool {
+        self.start_height <= other.start_height && self.prefixes.cover(&other.prefixes)
+    }
 }
 
 impl ArchivedTransaction {
@@ -115,6 +121,17 @@ impl Database {
 
     /// Makes `base` followed by `blocks` the active chain, in one atomic write.
     pub fn extend_chain(self: &Arc<Self>, base: &Chain, blocks: &[ArchivedBlock]) -> Result<Chain> {
+        let mut batch = self.batch_of(blocks)?;
+        // Heights above the tip are never read, so a shorter chain deletes nothing.
+        match blocks.last().map(|block| block.id).or(base.tip) {
+            Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
+            None => batch.delete(TIP_KEY),
+        }
+        self.db.write(batch).context("cannot write the archive")?;
+        self.chain()?.context("the origin is missing")
+    }
+
+    pub(super) fn batch_of(&self, blocks: &[ArchivedBlock]) -> Result<WriteBatch> {
         let [_, chain, records, txids] = FAMILIES.map(|name| self.family(name));
         let (chain, records, txids) = (chain?, records?, txids?);
         let mut batch = WriteBatch::default();
@@ -131,13 +148,7 @@ impl Database {
                 batch.put_cf(&txids, [txid, &height, &rank].concat(), []);
             }
         }
-        // Heights above the tip are never read, so a shorter chain deletes nothing.
-        match blocks.last().map(|block| block.id).or(base.tip) {
-            Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
-            None => batch.delete(TIP_KEY),
-        }
-        self.db.write(batch).context("cannot write the archive")?;
-        self.chain()?.context("the origin is missing")
+        Ok(batch)
     }
 }
 
@@ -155,6 +166,14 @@ pub struct Chain {
 impl Chain {
     pub fn origin(&self) -> &Origin {
         &self.origin
+    }
+
+    /// The same blocks, as an archive with another origin would show them.
+    pub fn with_origin(&self, origin: Origin) -> Self {
+        Self {
+            origin: Arc::new(origin),
+            ..self.clone()
+        }
     }
 
     pub fn tip(&self) -> Option<BlockId> {
@@ -203,7 +222,7 @@ impl Chain {
     }
 
     pub fn at(&self, height: u32) -> Result<Option<BlockId>> {
-        if self.tip.is_none_or(|tip| height > tip.height) {
+        if !(self.origin.start_height..self.next_height()).contains(&height) {
             return Ok(None);
         }
         let hash = match self.orphaned.get(&height) {

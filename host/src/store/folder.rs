@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::backup::CHECKSUMS;
+
 /// Goes up whenever an older host could not read what this one writes.
 pub const FORMAT: u32 = 1;
 
 const FORMAT_FILE: &str = "FORMAT";
 const LOCK_FILE: &str = "LOCK";
-const DATABASE: &str = "db";
+pub(super) const DATABASE: &str = "db";
+const SCRATCH: &str = "scratch";
+const BACKUPS: &str = "backups";
 const COMPILED_PLUGINS: &str = "compiled";
 
 /// No other host can open the folder while this value lives.
@@ -23,21 +27,15 @@ pub struct DataFolder {
 
 impl DataFolder {
     pub fn claim(path: &Path) -> Result<Self> {
-        let unusable = || {
-            format!(
-                "cannot use {} as the data folder; choose another --data-dir",
-                path.display()
-            )
-        };
+        let unusable = || unusable(path);
         create_private(path).with_context(unusable)?;
         let path = path.canonicalize().with_context(unusable)?;
-        let format = read_format(&path).with_context(unusable)?;
+        let has_format = check_format(&path)?;
+        // Opening it would change its files, and so fail their checksums.
         ensure!(
-            format.is_none_or(|format| format == FORMAT),
-            "the data folder {} has format {} and this memo-host reads format {FORMAT}: upgrade \
-             memo-host, or use another --data-dir",
-            path.display(),
-            format.unwrap_or_default(),
+            !path.join(CHECKSUMS).exists(),
+            "{} is a backup: fill a new --data-dir from it with `memo-host restore`",
+            path.display()
         );
 
         let lock = File::create(path.join(LOCK_FILE)).with_context(unusable)?;
@@ -49,11 +47,36 @@ impl DataFolder {
             ),
             Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
         }
-        if format.is_none() {
+        if !has_format {
             write_format(&path).with_context(unusable)?;
         }
         create_private(&path.join(COMPILED_PLUGINS)).with_context(unusable)?;
+        // Left by a command that was killed, if it is there at all.
+        let _ = fs::remove_dir_all(path.join(SCRATCH));
+        create_private(&path.join(SCRATCH)).with_context(unusable)?;
         Ok(Self { path, _lock: lock })
+    }
+
+    /// For a command that must not leave a new folder behind a mistyped name.
+    pub fn claim_existing(path: &Path) -> Result<Self> {
+        ensure!(
+            check_format(path)? && Self::has_database(path),
+            "{} holds no index: name a data folder with --data-dir",
+            path.display()
+        );
+        Self::claim(path)
+    }
+
+    pub fn has_database(path: &Path) -> bool {
+        path.join(DATABASE).exists()
+    }
+
+    pub fn scratch(&self) -> PathBuf {
+        self.path.join(SCRATCH)
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.path.join(BACKUPS)
     }
 
     pub fn path(&self) -> &Path {
@@ -70,8 +93,28 @@ impl DataFolder {
     }
 }
 
-fn create_private(path: &Path) -> std::io::Result<()> {
+pub(super) fn create_private(path: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Refuses another format, and returns whether the folder has one yet.
+pub(super) fn check_format(folder: &Path) -> Result<bool> {
+    let format = read_format(folder).with_context(|| unusable(folder))?;
+    ensure!(
+        format.is_none_or(|format| format == FORMAT),
+        "the data folder {} has format {} and this memo-host reads format {FORMAT}: upgrade \
+         memo-host, or use another --data-dir",
+        folder.display(),
+        format.unwrap_or_default(),
+    );
+    Ok(format.is_some())
+}
+
+fn unusable(folder: &Path) -> String {
+    format!(
+        "cannot use {} as the data folder; choose another --data-dir",
+        folder.display()
+    )
 }
 
 fn read_format(folder: &Path) -> Result<Option<u32>> {
@@ -91,7 +134,7 @@ fn read_format(folder: &Path) -> Result<Option<u32>> {
 }
 
 /// By rename, so that a crash cannot leave the file empty.
-fn write_format(folder: &Path) -> std::io::Result<()> {
+pub(super) fn write_format(folder: &Path) -> std::io::Result<()> {
     let draft = folder.join(FORMAT_FILE).with_extension("new");
     let mut file = File::create(&draft)?;
     writeln!(file, "{FORMAT}")?;

@@ -2,13 +2,19 @@
 //! `docs/storage.md` has the layout.
 
 mod archive;
+mod backup;
 mod database;
 mod folder;
+mod roster;
 mod stack;
 mod state;
+mod widening;
 
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Chain, Origin};
+pub use backup::restore;
 pub use database::Database;
 pub use folder::{DataFolder, FORMAT};
+pub use roster::{Roster, Seat};
 pub use stack::{KeyRange, Layer, SharedLayer, Stack};
 pub use state::{Generation, StateIdentity, StateSnapshot};
+pub use widening::Widening;

@@ -5,8 +5,11 @@ use std::ops::{Bound, ControlFlow};
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::StateSnapshot;
+
+const ROWS_AT_ONCE: usize = 1024;
 
 /// Writes that have not reached STATE. `None` hides the key below.
 pub type Layer = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
@@ -132,6 +135,29 @@ impl Stack {
         }
     }
 
+    /// Every key and value, in order.
+    pub fn rows(&self) -> impl Iterator<Item = Result<(Vec<u8>, Vec<u8>)>> {
+        let mut next_start = Some(Vec::new());
+        let portions = std::iter::from_fn(move || {
+            let (start, mut rows) = (next_start.take()?, Vec::new());
+            let range = KeyRange {
+                start: &start,
+                end: None,
+                reverse: false,
+            };
+            let scanned = self.scan(&Layer::new(), &range, |key, value| {
+                if rows.len() == ROWS_AT_ONCE {
+                    next_start = Some(key.to_vec());
+                    return Ok(ControlFlow::Break(()));
+                }
+                rows.push((key.to_vec(), value.to_vec()));
+                Ok(ControlFlow::Continue(()))
+            });
+            Some(scanned.map(|()| rows))
+        });
+        portions.flatten_ok()
+    }
+
     fn newest_first<'a>(&'a self, top: &'a Layer) -> impl Iterator<Item = &'a dyn Overlay> {
         let below = self.overlays.iter().rev().map(|overlay| &**overlay);
         std::iter::once(top as &dyn Overlay).chain(below)
@@ -146,6 +172,7 @@ mod tests {
 
     use super::*;
     use crate::store::{Database, StateIdentity};
+    use crate::wire::Prefixes;
 
     fn key() -> impl Strategy<Value = Vec<u8>> {
         vec(0..4_u8, 0..3)
@@ -172,7 +199,7 @@ mod tests {
         ) {
             let folder = tempfile::tempdir().unwrap();
             let database = Database::open(folder.path()).unwrap();
-            let identity = StateIdentity { plugin_name: "test".into(), state_version: 1 };
+            let identity = StateIdentity { plugin_name: "test".into(), state_version: 1, prefixes: Prefixes::default() };
             let generation = database.create_generation(identity).unwrap();
             database.commit(&generation, &stored).unwrap();
             let mut stack = Stack::new(database.state(&generation).unwrap());

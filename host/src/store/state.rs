@@ -9,9 +9,8 @@ use rocksdb::{DB, DBRawIteratorWithThreadMode, Options, ReadOptions, WriteBatch}
 
 use super::database::{Database, Snapshot, decode};
 use super::{BlockId, KeyRange, Layer};
+use crate::wire::Prefixes;
 
-/// The id of the generation that serves.
-const ACTIVE_KEY: &[u8] = b"active";
 const FAMILY_PREFIX: &str = "state-";
 
 /// Plugins with equal identities write the same keys.
@@ -19,12 +18,15 @@ const FAMILY_PREFIX: &str = "state-";
 pub struct StateIdentity {
     pub plugin_name: String,
     pub state_version: u32,
+    pub prefixes: Prefixes,
 }
 
 #[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub struct Generation {
     pub id: u32,
     pub identity: StateIdentity,
+    /// The first block that was applied to it.
+    pub start_height: u32,
     /// The last block whose writes it holds.
     pub cursor: Option<BlockId>,
 }
@@ -35,39 +37,33 @@ fn name(id: u32) -> String {
 }
 
 impl Database {
-    pub fn active_generation(&self) -> Result<Option<Generation>> {
-        let Some(id) = self.db.get(ACTIVE_KEY)? else {
-            return Ok(None);
-        };
-        let record = self.db.get(name(decode(&id)?))?;
-        decode(&record.context("the active generation has no record")?).map(Some)
+    /// `None` if it has been dropped.
+    pub fn generation(&self, id: u32) -> Result<Option<Generation>> {
+        let record = self
+            .db
+            .get(name(id))?
+            .filter(|_| self.family(&name(id)).is_ok());
+        record.as_deref().map(decode).transpose()
     }
 
     pub fn create_generation(&self, identity: StateIdentity) -> Result<Generation> {
-        let id = self.generation_ids()?.max().map_or(1, |newest| newest + 1);
-        self.create_family(&name(id))?;
-        Ok(Generation {
-            id,
+        let generation = Generation {
+            id: self.generation_ids()?.max().map_or(1, |newest| newest + 1),
             identity,
+            start_height: 0,
             cursor: None,
-        })
-    }
-
-    /// Makes `generation` the one that serves, and drops all others.
-    pub fn activate(&self, generation: &Generation) -> Result<()> {
-        let mut batch = WriteBatch::default();
-        batch.put(name(generation.id), borsh::to_vec(generation)?);
-        batch.put(ACTIVE_KEY, borsh::to_vec(&generation.id)?);
-        self.db.write(batch)?;
-        // Dropping a family is durable at once, so the switch must be too.
+        };
+        // The record first, so that no family can be taken for an older one's.
+        self.db
+            .put(name(generation.id), borsh::to_vec(&generation)?)?;
         self.db.flush_wal(true)?;
-        (self.generation_ids()?.filter(|&id| id != generation.id))
-            .try_for_each(|id| self.drop_generation(id))
+        self.create_family(&name(generation.id))?;
+        Ok(generation)
     }
 
-    pub fn drop_generation(&self, id: u32) -> Result<()> {
-        self.db.delete(name(id))?;
-        Ok(self.db.drop_cf(&name(id))?)
+    pub(super) fn drop_generation(&self, id: u32) -> Result<()> {
+        self.db.drop_cf(&name(id))?;
+        Ok(self.db.delete(name(id))?)
     }
 
     /// Stores `writes` together with the generation's new cursor.
@@ -90,7 +86,7 @@ impl Database {
         Ok(StateSnapshot(Arc::new(snapshot)))
     }
 
-    fn generation_ids(&self) -> Result<impl Iterator<Item = u32>> {
+    pub(super) fn generation_ids(&self) -> Result<impl Iterator<Item = u32>> {
         let names = DB::list_cf(&Options::default(), self.db.path())?;
         Ok((names.into_iter()).filter_map(|name| name.strip_prefix(FAMILY_PREFIX)?.parse().ok()))
     }

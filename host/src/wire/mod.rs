@@ -19,7 +19,7 @@ pub struct SpentOutput {
 }
 
 /// The starts of output scripts that make a transaction worth keeping.
-#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Prefixes(pub Vec<Vec<u8>>);
 
 impl Prefixes {
@@ -36,6 +36,12 @@ impl Prefixes {
     /// Whether whatever `other` keeps is kept by these too.
     pub fn cover(&self, other: &Self) -> bool {
         other.0.iter().all(|prefix| self.match_script(prefix))
+    }
+
+    /// These, and those of `other` that they do not cover.
+    pub fn with(&self, other: &Self) -> Self {
+        let new = other.0.iter().filter(|prefix| !self.match_script(prefix));
+        Self(self.0.iter().chain(new).cloned().collect())
     }
 
     pub fn to_hex(&self) -> Vec<String> {

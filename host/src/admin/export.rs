@@ -1,0 +1,84 @@
+//! `export`: the data of each confirmed event, a line each, in chain order.
+
+use std::mem;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::{Message, Tell, progress};
+use crate::events::Filter;
+use crate::index::View;
+use crate::sandbox::{Request, Response, Transaction};
+
+const CHUNK_BYTES: usize = 64 << 10;
+/// Among empty blocks, only a message shows that the operator has gone.
+const BLOCKS_PER_PROGRESS: u32 = 1000;
+
+#[derive(Args, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    /// The first height [default: the start of the index]
+    #[arg(long, value_name = "HEIGHT", alias = "from-height")]
+    from: Option<u32>,
+
+    /// The last height [default: the tip]
+    #[arg(long, value_name = "HEIGHT", alias = "to-height")]
+    to: Option<u32>,
+
+    /// Only these kinds of action, such as post,reply
+    #[arg(long, value_delimiter = ',', alias = "action")]
+    kind: Vec<String>,
+}
+
+pub fn run(view: &Arc<View>, selection: &Selection, tell: Tell) -> Result<()> {
+    let (chain, plugin, context) = (&view.chain, &view.plugin, view.context(None, &[]));
+    let (from, to) = (
+        selection.from.unwrap_or(0),
+        selection.to.unwrap_or(u32::MAX),
+    );
+    ensure!(from <= to, "--from {from} is above --to {to}");
+    let kinds = selection.kind.iter().map(|kind| ("action", kind));
+    let request = Request {
+        method: "GET".into(),
+        path: "/v1/events".into(),
+        query: form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(kinds)
+            .finish(),
+    };
+    let filter = Filter::from(
+        plugin
+            .subscribe(view.clone(), &context, &request)?
+            .map_err(refusal)?,
+    );
+
+    let mut lines = String::new();
+    for height in from.max(chain.origin().start_height)..=to {
+        let Some(id) = chain.at(height)? else { break };
+        let block = chain.block(id)?;
+        for transaction in block.transactions {
+            let transaction = Transaction::mined(transaction, height, &block.header);
+            let events = plugin.announce(view.clone(), &context, &transaction)?;
+            for event in events.iter().filter(|event| filter.passes(&event.tags)) {
+                lines.extend([&event.data.replace(['\r', '\n'], " "), "\n"]);
+            }
+            if lines.len() >= CHUNK_BYTES {
+                tell(Message::Output(mem::take(&mut lines)))?;
+            }
+        }
+        if height % BLOCKS_PER_PROGRESS == 0 {
+            tell(progress("exporting", chain, Some(height)))?;
+        }
+    }
+    tell(Message::Output(lines))
+}
+
+fn refusal(response: Response) -> anyhow::Error {
+    let problem: serde_json::Value = serde_json::from_slice(&response.body).unwrap_or_default();
+    let body = String::from_utf8_lossy(&response.body);
+    anyhow!(
+        "--kind is refused: {}",
+        problem["detail"].as_str().unwrap_or(&body)
+    )
+}

@@ -1,0 +1,64 @@
+//! Sends a command, and shows what comes back.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{self, Path};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Settings;
+use crate::admin::{self, Command, Message, PluginFile};
+use crate::sandbox::limits::FILE_BYTES;
+
+/// Off a terminal, progress is a line this often.
+const LINE_INTERVAL: Duration = Duration::from_secs(3);
+
+pub fn execute(settings: &Settings, command: Command) -> Result<()> {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {eta} left")?;
+    let (mut bar, mut last_line) = (None::<ProgressBar>, None::<Instant>);
+    let mut show = |message| {
+        if !matches!(message, Message::Progress { .. }) {
+            bar.take().inspect(|bar| bar.finish_and_clear());
+        }
+        match message {
+            Message::Output(text) => io::stdout().write_all(text.as_bytes())?,
+            Message::Remark(text) => eprintln!("{text}"),
+            Message::Progress {
+                doing,
+                first,
+                height,
+                last,
+            } => {
+                let line = format!("{doing}: height {height} of {last}");
+                let bar =
+                    bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style.clone()));
+                if bar.is_hidden() && last_line.is_none_or(|at| at.elapsed() >= LINE_INTERVAL) {
+                    eprintln!("{line}");
+                    last_line = Some(Instant::now());
+                }
+                bar.set_length(last.saturating_sub(first).into());
+                bar.set_position(height.saturating_sub(first).into());
+                bar.set_message(line);
+            }
+        }
+        Ok(())
+    };
+    let outcome = admin::execute(&path::absolute(&settings.data_dir)?, command, &mut show);
+    bar.inspect(ProgressBar::finish_and_clear);
+    outcome
+}
+
+pub fn plugin_file(path: &Path) -> Result<PluginFile> {
+    let (name, mut wasm) = (path.display().to_string(), Vec::new());
+    (File::open(path).and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut wasm)))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        wasm.len() <= FILE_BYTES,
+        "{name} is refused: it is over the limit of {} MiB",
+        FILE_BYTES >> 20
+    );
+    let hex = const_hex::encode(wasm);
+    Ok(PluginFile::Given { name, hex })
+}
