@@ -6,6 +6,7 @@ mod http;
 mod live;
 mod mainnet;
 mod node_faults;
+mod plugins;
 mod refusals;
 mod reorgs;
 mod restart;

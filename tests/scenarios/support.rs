@@ -40,6 +40,13 @@ pub fn busy_chain() -> (ChainBuilder, Vec<Txid>) {
     (chain, memos)
 }
 
+#[track_caller]
+pub fn digest(host: &Host) -> String {
+    let digest = host.run(&["digest"]).text().trim_end().to_owned();
+    assert_eq!(const_hex::decode(&digest).map(|hash| hash.len()), Ok(32));
+    digest
+}
+
 /// The record under a `/level` route, or `None` for a 404.
 #[track_caller]
 pub fn record(host: &Host, entity: &str, key: impl std::fmt::Display) -> Option<Value> {

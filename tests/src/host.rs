@@ -238,6 +238,13 @@ impl Host {
         }
     }
 
+    /// Starts a command whose output is not wanted.
+    pub fn spawn(&self, arguments: &[&str]) -> Child {
+        let mut command = self.command(arguments);
+        let process = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        process.expect("memo-host should start")
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments).current_dir(self.folder());

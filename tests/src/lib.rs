@@ -27,6 +27,7 @@ mod events;
 mod host;
 mod mainnet;
 mod node;
+pub mod plugins;
 pub mod script;
 mod shared;
 pub mod story;

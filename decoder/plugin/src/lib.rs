@@ -6,18 +6,22 @@
 extern crate alloc;
 
 pub mod contract;
+pub mod custom;
 mod events;
 pub mod http;
 pub mod index;
 mod psf;
 pub mod store;
+pub mod testing;
 mod v1;
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
+pub use memo_decoder as decoder;
 use memo_decoder::{DecodedTransaction, MEMO_PREFIX};
+pub use serde_json;
 
 use crate::contract::{
     Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,

@@ -1,0 +1,129 @@
+//! All of Memo, and one more action: `6d70 <txid>` bookmarks a post.
+
+#![no_std]
+
+extern crate alloc;
+
+use alloc::vec::Vec;
+
+use memo_plugin::contract::{Context, Manifest, Network, Request, Response, Transaction, Write};
+use memo_plugin::custom::{self, CustomAction};
+use memo_plugin::decoder::{Code, KeyHash, Txid};
+use memo_plugin::http::{Outcome, Query, Refusal, json};
+use memo_plugin::index::rejections::Rejection;
+use memo_plugin::serde_json::json;
+use memo_plugin::store::{Batch, List, Position, Store, Table};
+use memo_plugin::{Memo, Plugin, export_plugin, index};
+
+const BOOKMARK: Code = Code(0x70);
+/// Each account's bookmarked txids, in chain order. Tags from `0x80` are free.
+const BOOKMARKS: List<KeyHash, Txid> = Table::new(0x80, "bookmark");
+/// Goes up whenever `bookmark` writes something else.
+const STATE_VERSION: u32 = 1;
+const PAGE: usize = 100;
+
+pub struct Bookmarks;
+
+export_plugin!(Bookmarks);
+
+impl Plugin for Bookmarks {
+    fn manifest() -> Manifest {
+        let mut manifest = Memo::manifest();
+        manifest.name = "memo-bookmarks".into();
+        manifest.version = env!("CARGO_PKG_VERSION").into();
+        // Memo's handlers write too, so a change to either must change this.
+        manifest.state_version = 1000 * index::STATE_VERSION + STATE_VERSION;
+        manifest.key_kinds.push(BOOKMARKS.kind());
+        manifest
+    }
+
+    fn apply(store: &dyn Store, _: Network, transaction: &Transaction) -> Vec<Write> {
+        let mut batch = Batch::new(store);
+        index::apply(&mut batch, transaction);
+        custom::handle(&mut batch, transaction, BOOKMARK, bookmark);
+        batch.into_writes()
+    }
+
+    fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {
+        let mut query = Query::new(store, context, request);
+        if request.method == "GET" && query.matches("/v1/accounts/{address}/bookmarks") {
+            return newest(&query).unwrap_or_else(Refusal::into_problem);
+        }
+        Memo::query(store, context, request)
+    }
+}
+
+fn bookmark(batch: &mut Batch, action: &CustomAction) -> Result<(), Rejection> {
+    let [post] = action.pushes[..] else {
+        return Err(Rejection::new("pushCount", "a bookmark has one push"));
+    };
+    let post = post
+        .try_into()
+        .map_err(|_| Rejection::new("fieldLength", "a txid has 32 bytes"))?;
+    batch.put(
+        &BOOKMARKS,
+        &(action.author, action.position),
+        &Txid::from_wire(post),
+    );
+    Ok(())
+}
+
+fn newest(query: &Query) -> Outcome {
+    let bookmarks = query
+        .state
+        .list(&BOOKMARKS, query.account("address")?, Position::ALL);
+    let items = bookmarks
+        .descending()
+        .unscoped()
+        .take(PAGE)
+        .map(|(position, txid)| {
+            let post = query.state.post(txid);
+            json!({
+                "txid": txid,
+                "text": post.as_ref().map(|post| post.text()),
+                "pending": position.height >= query.pending_height(),
+            })
+        });
+    Ok(json(&json!({ "items": items.collect::<Vec<_>>() })))
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::format;
+
+    use memo_plugin::decoder::Network::Mainnet;
+    use memo_plugin::testing::Rehearsal;
+
+    use super::*;
+
+    const ALICE: KeyHash = KeyHash([1; 20]);
+
+    #[test]
+    fn a_bookmark_is_listed_with_its_post() {
+        let mut chain = Rehearsal::<Bookmarks>::default();
+        let post = chain.mine(ALICE, b"\x6a\x02\x6d\x02\x05Hello");
+        let bookmark = chain.mine(
+            ALICE,
+            &[&b"\x6a\x02\x6d\x70\x20"[..], &post.to_wire()].concat(),
+        );
+
+        let (_, listed) = chain.get(&format!(
+            "/v1/accounts/{}/bookmarks",
+            ALICE.address(Mainnet)
+        ));
+        assert_eq!(
+            listed["items"],
+            json!([{ "txid": post, "text": "Hello", "pending": false }])
+        );
+        assert_eq!(chain.get(&format!("/level/processerror/{bookmark}")).0, 404);
+    }
+
+    #[test]
+    fn a_short_txid_is_recorded_as_a_rejection() {
+        let mut chain = Rehearsal::<Bookmarks>::default();
+        let bookmark = chain.mine(ALICE, b"\x6a\x02\x6d\x70\x01x");
+
+        let (_, transaction) = chain.get(&format!("/v1/transactions/{bookmark}"));
+        assert_eq!(transaction["rejections"][0]["error"], "fieldLength");
+    }
+}

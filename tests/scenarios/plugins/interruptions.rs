@@ -1,0 +1,74 @@
+use std::process::Child;
+
+use memo_testkit::plugins::hostile;
+use memo_testkit::{ChainBuilder, Host, SimNode};
+use serde_json::Value;
+
+use super::{plugin, save, serving, sha256};
+use crate::support::{assert_mentions, digest, mine_post, serve};
+
+/// A chain that a slow plugin takes a few steps to replay.
+fn long_chain() -> SimNode {
+    let mut chain = ChainBuilder::new(3);
+    for number in 0..600 {
+        mine_post(&mut chain, &format!("post {number}"));
+    }
+    serve(&chain)
+}
+
+fn begin_swap(host: &mut Host, wasm: &[u8]) -> Child {
+    let command = host.spawn(&["plugin", "swap", &save(host, wasm)]);
+    host.wait_for("the replay", |host| {
+        host.status()["replay"]["height"].as_u64()
+    });
+    command
+}
+
+fn wait_until_idle(host: &mut Host) {
+    host.wait_for("the replay to end", |host| {
+        (host.status()["replay"] == Value::Null).then_some(())
+    });
+}
+
+#[test]
+fn a_second_swap_is_refused_and_the_first_can_be_ended() {
+    let (node, slow) = (long_chain(), hostile("apply=slow"));
+    let mut host = Host::synced(&node);
+    let before = (serving(&host), digest(&host));
+
+    let mut command = begin_swap(&mut host, &slow);
+    assert_mentions(
+        plugin(&host, "swap", &hostile("")).error(),
+        &["another swap"],
+    );
+    assert_mentions(host.run(&["plugin", "rollback"]).error(), &["another swap"]);
+    command.kill().and_then(|()| command.wait()).unwrap();
+    wait_until_idle(&mut host);
+    assert_eq!((serving(&host), digest(&host)), before);
+
+    let mut command = begin_swap(&mut host, &slow);
+    host.run(&["plugin", "cancel"]).text();
+    assert_eq!(command.wait().unwrap().code(), Some(1));
+    host.restart();
+    assert_eq!(host.status()["replay"], Value::Null);
+    assert_eq!((serving(&host), digest(&host)), before);
+    assert_mentions(host.run(&["plugin", "cancel"]).error(), &["no swap"]);
+}
+
+#[test]
+fn it_resumes_after_a_kill_or_a_stop_while_the_old_plugin_serves() {
+    let (node, slow) = (long_chain(), hostile("apply=slow"));
+    let mut host = Host::synced(&node);
+    let (old, feed) = (serving(&host), host.json("/posts/recent"));
+
+    let mut command = begin_swap(&mut host, &slow);
+    host.kill();
+    assert_eq!(command.wait().unwrap().code(), Some(1));
+    host.start();
+    assert_eq!((serving(&host), host.json("/posts/recent")), (old, feed));
+    host.restart();
+
+    plugin(&host, "swap", &slow).text();
+    assert_eq!(serving(&host), sha256(&slow));
+    assert_eq!(digest(&host), super::fresh_digest(&node, &hostile("")));
+}
