@@ -127,13 +127,13 @@ impl Host {
     /// Like [`start`](Self::start), with flags after `run`.
     #[track_caller]
     pub fn start_with(&mut self, flags: &[&str]) {
-        self.spawn(flags);
+        self.launch(flags);
         self.url = Some(self.wait_for("the port to open", Self::logged_url));
     }
 
     /// Like [`start`](Self::start), but returns false if the host exits first.
     pub fn try_start(&mut self) -> bool {
-        self.spawn(&[]);
+        self.launch(&[]);
         while self.is_running() && self.logged_url().is_none() {
             thread::sleep(RETRY_INTERVAL);
         }
@@ -142,7 +142,7 @@ impl Host {
     }
 
     #[track_caller]
-    fn spawn(&mut self, flags: &[&str]) {
+    fn launch(&mut self, flags: &[&str]) {
         assert!(self.process.is_none(), "the host is running");
         self.share_compiled_plugins();
         let log = File::create(self.log_path()).expect("a log file");
