@@ -1,5 +1,6 @@
 //! The real `memo-host` against a simulated node, seen only from outside. A file per subject.
 
+mod api;
 mod catch_up;
 mod decode;
 mod http;
