@@ -27,6 +27,10 @@ impl From<Subscription> for Filter {
 }
 
 impl Filter {
+    pub fn passes(&self, tags: &[Vec<u8>]) -> bool {
+        self.wants(tags) && !self.excludes(tags)
+    }
+
     pub fn wants(&self, tags: &[Vec<u8>]) -> bool {
         self.require.iter().all(|group| has_any(group, tags))
     }
