@@ -1,11 +1,15 @@
 //! Server-sent events as bytes, with what decides who gets them.
 
+use std::iter;
+
 use axum::body::Bytes;
 
 use super::{Filter, Mark};
 use crate::sandbox::Event;
 
 pub const RETRACTED: &str = "retracted";
+/// Frames are sent in pieces of about this size, since a write costs more than a copy.
+const PIECE_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub struct Frames {
@@ -47,7 +51,20 @@ impl Frames {
                     && !filter.excludes(tags)
             })
         };
-        (self.frames.iter().filter(passes)).map(|frame| frame.bytes.clone())
+        let mut frames = self.frames.iter().filter(passes).peekable();
+        iter::from_fn(move || {
+            let first = &frames.next()?.bytes;
+            if frames.peek().is_none() || first.len() >= PIECE_BYTES {
+                return Some(first.clone());
+            }
+            let mut piece = Vec::with_capacity(PIECE_BYTES.min(self.bytes));
+            piece.extend_from_slice(first);
+            while let Some(frame) = frames.next_if(|it| piece.len() + it.bytes.len() <= PIECE_BYTES)
+            {
+                piece.extend_from_slice(&frame.bytes);
+            }
+            Some(piece.into())
+        })
     }
 
     pub fn append(&mut self, later: Self) {
@@ -67,8 +84,11 @@ impl Frames {
     fn push(&mut self, name: &str, id: Option<Mark>, data: &str, tags: Option<Vec<Vec<u8>>>) {
         let id = id.map(|id| format!("id: {id}\n")).unwrap_or_default();
         // In JSON a line break is only ever white space, and here it would end the field.
-        let data = data.replace(['\r', '\n'], " ");
-        let bytes = Bytes::from(format!("event: {name}\n{id}data: {data}\n\n"));
+        let data = match data.contains('\n') || data.contains('\r') {
+            true => &data.replace(['\r', '\n'], " "),
+            false => data,
+        };
+        let bytes = Bytes::from(["event: ", name, "\n", &id, "data: ", data, "\n\n"].concat());
         self.bytes += bytes.len();
         self.frames.push(Frame {
             tags,

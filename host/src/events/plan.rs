@@ -10,7 +10,7 @@ use crate::store::BlockId;
 
 /// A client further behind than this many blocks, about a week's, gets a `reset`.
 const RESUME_DEPTH: u32 = 1000;
-const PENDING_AT_ONCE: usize = 500;
+const PENDING_AT_ONCE: usize = 100;
 
 /// A part of the plan that is small enough to hold in memory as frames.
 pub enum Move {

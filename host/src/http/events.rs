@@ -11,7 +11,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 use tokio_stream::{Stream, StreamExt};
 use tracing::debug;
 
@@ -153,17 +153,22 @@ impl Subscriber {
                 if frames.is_reset {
                     moves.retain(|later| matches!(later, Move::Pend(_)));
                 }
-                for frame in frames.passing(&self.filter, None) {
-                    yield frame;
+                for piece in frames.passing(&self.filter, None) {
+                    yield piece;
                 }
             }
             drop(narrator);
 
-            let mut heartbeat = Instant::now() + HEARTBEAT;
+            let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
+            heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
             loop {
-                let Ok(step) = timeout_at(heartbeat, steps.recv()).await else {
+                let step = tokio::select! {
+                    biased;
+                    _ = heartbeat.tick() => None,
+                    step = steps.recv() => Some(step),
+                };
+                let Some(step) = step else {
                     yield Bytes::from_static(b": heartbeat\n\n");
-                    heartbeat = Instant::now() + HEARTBEAT;
                     continue;
                 };
                 let step = step?;
@@ -171,9 +176,9 @@ impl Subscriber {
                     true => Some(self.renew(&step.view).await?),
                     false => None,
                 };
-                for frame in step.frames.passing(&self.filter, former.as_ref()) {
+                for piece in step.frames.passing(&self.filter, former.as_ref()) {
                     keeps_up(step.sent)?;
-                    yield frame;
+                    yield piece;
                 }
             }
         }
