@@ -1,6 +1,7 @@
 //! `make bench`: measures the release binary, prints one table, and fails if a target is missed.
 
 mod catch_up;
+mod live;
 mod table;
 
 use std::process::ExitCode;
@@ -10,7 +11,8 @@ use table::Table;
 type Benchmark = fn(&mut Table);
 
 /// `cargo bench --bench benchmarks NAME` runs those whose name has `NAME` in it.
-const BENCHMARKS: &[(&str, Benchmark)] = &[("catch_up", catch_up::measure)];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("catch_up", catch_up::measure), ("live", live::measure)];
 
 fn main() -> ExitCode {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));

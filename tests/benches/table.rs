@@ -12,7 +12,14 @@ pub struct Row {
     unit: &'static str,
     /// Ascending.
     runs: Vec<f64>,
-    minimum: Option<f64>,
+    target: Option<Target>,
+}
+
+/// For the median.
+#[derive(Clone, Copy)]
+enum Target {
+    AtLeast(f64),
+    AtMost(f64),
 }
 
 impl Table {
@@ -22,7 +29,7 @@ impl Table {
             name: name.into(),
             unit,
             runs,
-            minimum: None,
+            target: None,
         })
     }
 
@@ -32,9 +39,12 @@ impl Table {
 }
 
 impl Row {
-    /// The target for the median.
     pub fn at_least(&mut self, minimum: f64) {
-        self.minimum = Some(minimum);
+        self.target = Some(Target::AtLeast(minimum));
+    }
+
+    pub fn at_most(&mut self, maximum: f64) {
+        self.target = Some(Target::AtMost(maximum));
     }
 
     fn median(&self) -> f64 {
@@ -42,7 +52,10 @@ impl Row {
     }
 
     fn meets_target(&self) -> bool {
-        self.minimum.is_none_or(|minimum| self.median() >= minimum)
+        self.target.is_none_or(|target| match target {
+            Target::AtLeast(minimum) => self.median() >= minimum,
+            Target::AtMost(maximum) => self.median() <= maximum,
+        })
     }
 
     fn cells(&self) -> [String; 4] {
@@ -52,10 +65,11 @@ impl Row {
             self.name.clone(),
             format!("{} {}", number(self.median()), self.unit),
             format!("{} to {}", number(lowest), number(highest)),
-            (self
-                .minimum
-                .map(|minimum| format!("{} or more: {verdict}", number(minimum))))
-            .unwrap_or_default(),
+            match self.target {
+                Some(Target::AtLeast(bound)) => format!("{} or more: {verdict}", number(bound)),
+                Some(Target::AtMost(bound)) => format!("{} or less: {verdict}", number(bound)),
+                None => String::new(),
+            },
         ]
     }
 }

@@ -1,0 +1,209 @@
+//! From the node's ZMQ send to each of many subscribers, beside a relay that only copies bytes.
+
+use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Topic};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+
+use crate::table::Table;
+
+const SUBSCRIBERS: usize = 1000;
+const PENDING: usize = 5000;
+const RUNS: usize = 3;
+const PROBES: usize = 200;
+/// It does not divide the host's poll interval, so that probes meet every phase of it.
+const PROBE_INTERVAL: Duration = Duration::from_millis(47);
+const TARGET_MS: f64 = 20.0;
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// A probe is a post of this, and then its number in `DIGITS` digits.
+const MARKER: &str = "#probe";
+const DIGITS: usize = 4;
+/// More than follows the marker in an event.
+const TAIL_BYTES: usize = 1024;
+
+struct Prober {
+    chain: ChainBuilder,
+    node: SimNode,
+}
+
+/// In milliseconds.
+struct Run {
+    median: f64,
+    p99: f64,
+    /// Until every subscriber had what was pending when it connected.
+    joining: f64,
+}
+
+pub fn measure(table: &mut Table) {
+    rlimit::increase_nofile_limit(4 * SUBSCRIBERS as u64).unwrap();
+    println!(
+        "live: {PROBES} posts a run to {SUBSCRIBERS} unfiltered subscribers, with {PENDING} \
+         transactions pending; node, host and subscribers share {} cores, whose load is {}",
+        thread::available_parallelism().unwrap(),
+        load().unwrap_or("unknown".into())
+    );
+    let (relayed, hosted): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (bare_relay(), host())).unzip();
+    let column = |runs: &[Run], figure: fn(&Run) -> f64| runs.iter().map(figure).collect();
+    for (name, runs, target) in [
+        ("Bare relay of ZMQ", &relayed, None),
+        ("ZMQ to subscriber", &hosted, Some(TARGET_MS)),
+    ] {
+        table.add(
+            &format!("{name}, p50"),
+            "ms",
+            column(runs, |run| run.median),
+        );
+        let row = table.add(&format!("{name}, p99"), "ms", column(runs, |run| run.p99));
+        target.into_iter().for_each(|target| row.at_most(target));
+    }
+    let joining = column(&hosted, |run| run.joining / 1000.0);
+    table.add("All subscribers join and get all pending", "s", joining);
+}
+
+fn host() -> Run {
+    let mut prober = Prober::new();
+    let mut host = Host::new(&prober.node);
+    host.unset("POLL_INTERVAL_MS");
+    host.start();
+    host.wait_for("the mempool", |host| {
+        (host.status()["mempool"]["pending"] == PENDING).then_some(())
+    });
+    prober.node.wait_for_subscriber(Topic::RawTx);
+    prober.run(host.url().trim_start_matches("http://").parse().unwrap())
+}
+
+/// One thread that writes each message to every connection.
+fn bare_relay() -> Run {
+    let mut prober = Prober::new();
+    let socket = zmq::Context::new().socket(zmq::SUB).unwrap();
+    socket.set_subscribe(b"rawtx").unwrap();
+    let port = prober.node.zmq_port().unwrap();
+    socket.connect(&format!("tcp://127.0.0.1:{port}")).unwrap();
+    prober.node.wait_for_subscriber(Topic::RawTx);
+
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let address = listener.local_addr().unwrap();
+    let relay = thread::spawn(move || {
+        let clients = listener.incoming().take(SUBSCRIBERS).map(Result::unwrap);
+        let mut clients: Vec<_> = clients.collect();
+        clients.iter().for_each(|it| it.set_nodelay(true).unwrap());
+        for _ in 0..=PROBES {
+            let message = socket.recv_multipart(0).unwrap();
+            (clients.iter_mut()).for_each(|client| client.write_all(&message[1]).unwrap());
+        }
+        // Closing now, with their requests unread, would reset the connections.
+        clients
+    });
+    let run = prober.run(address);
+    relay.join().unwrap();
+    run
+}
+
+impl Prober {
+    fn new() -> Self {
+        let mut chain = ChainBuilder::new(1);
+        let config = NodeConfig {
+            zmq_topics: vec![Topic::RawTx, Topic::HashBlock],
+            ..NodeConfig::default()
+        };
+        let node = SimNode::start(config, chain.blocks());
+        let mut crowd = Crowd::new(1, 200);
+        (0..PENDING).for_each(|_| _ = crowd.act(&mut chain));
+        (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
+        Self { chain, node }
+    }
+
+    /// Probes go out on schedule, whether or not the one before has arrived.
+    fn run(&mut self, server: SocketAddr) -> Run {
+        let started = Instant::now();
+        let ready = Arc::new(AtomicUsize::new(0));
+        let listening = thread::spawn({
+            let ready = ready.clone();
+            move || subscribe_all(server, &ready)
+        });
+        self.send(0);
+        while ready.load(Ordering::SeqCst) < SUBSCRIBERS {
+            assert!(!listening.is_finished(), "the subscribers have failed");
+            thread::sleep(PROBE_INTERVAL);
+        }
+        let joining = milliseconds(started.elapsed());
+        let sent: Vec<_> = (1..=PROBES)
+            .map(|number| {
+                thread::sleep(PROBE_INTERVAL);
+                self.send(number)
+            })
+            .collect();
+
+        let arrivals = listening.join().unwrap();
+        let delays = arrivals.iter().flat_map(|arrivals| {
+            (arrivals[1..].iter().zip(&sent)).map(|(&arrived, &sent)| milliseconds(arrived - sent))
+        });
+        let mut delays: Vec<_> = delays.collect();
+        delays.sort_by(f64::total_cmp);
+        Run {
+            median: delays[delays.len() / 2],
+            p99: delays[delays.len() * 99 / 100],
+            joining,
+        }
+    }
+
+    fn send(&mut self, number: usize) -> Instant {
+        let text = format!("{MARKER}{number:0DIGITS$}");
+        let txid = self.chain.memo(&Account::new(0), 0x02, &[text.as_bytes()]);
+        let transaction = self.chain.transaction(txid);
+        let sent = Instant::now();
+        self.node.add_to_mempool(&transaction);
+        sent
+    }
+}
+
+/// When each subscriber had each probe.
+fn subscribe_all(server: SocketAddr, ready: &Arc<AtomicUsize>) -> Vec<Vec<Instant>> {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_all().build().unwrap().block_on(async {
+        let mut subscribers = JoinSet::new();
+        for _ in 0..SUBSCRIBERS {
+            let stream = TcpStream::connect(server).await.unwrap();
+            subscribers.spawn(subscribe(stream, ready.clone()));
+        }
+        let all = tokio::time::timeout(PATIENCE, subscribers.join_all());
+        all.await.expect("every probe should arrive")
+    })
+}
+
+/// Looks only at the end of what has come, since probes arrive in order.
+async fn subscribe(mut stream: TcpStream, ready: Arc<AtomicUsize>) -> Vec<Instant> {
+    let request = b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    stream.write_all(request).await.unwrap();
+    let (mut arrivals, mut received) = (Vec::new(), Vec::with_capacity(64 << 10));
+    while arrivals.len() <= PROBES {
+        let length = stream.read_buf(&mut received).await.unwrap();
+        assert!(length > 0, "a subscriber was cut off");
+        received.drain(..received.len().saturating_sub(TAIL_BYTES));
+        let mut windows = received.windows(MARKER.len() + DIGITS).rev();
+        if let Some(digits) = windows.find_map(|window| window.strip_prefix(MARKER.as_bytes()))
+            && let Ok(number) = String::from_utf8_lossy(digits).parse::<usize>()
+        {
+            ready.fetch_add(arrivals.is_empty().into(), Ordering::SeqCst);
+            arrivals.resize(number + 1, Instant::now());
+        }
+    }
+    arrivals
+}
+
+fn load() -> Option<String> {
+    let averages = fs::read_to_string("/proc/loadavg").ok()?;
+    Some(averages.split(' ').next()?.into())
+}
+
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}
