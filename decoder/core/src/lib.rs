@@ -40,6 +40,6 @@ pub use chain::{
 #[cfg(feature = "serde")]
 pub use json::{DecodedAction, DecodedRejection, DecodedScript, DecodedTransaction};
 pub use memo::{
-    Action, Asset, Code, EncodeError, MEMO_PREFIX, Payee, Payments, Reason, Rejection, SaleItem,
-    SaleSignature, Signer, Text, decode_script,
+    Action, Asset, Code, EncodeError, FieldKind, FieldLayout, FieldValue, Layout, MEMO_PREFIX,
+    Payee, Payments, Reason, Rejection, SaleItem, SaleSignature, Signer, Text, decode_script,
 };

@@ -6,6 +6,7 @@ mod key_hash;
 mod legacy;
 mod network;
 
+use alloc::vec::Vec;
 use core::fmt;
 
 pub use error::AddressError;
@@ -75,6 +76,16 @@ impl Address {
             Lock::P2pkh(KeyHash(hash)) | Lock::P2sh20(hash) => hash,
             Lock::P2sh32(hash) => hash,
         }
+    }
+
+    /// The locking script that pays it: the reverse of [`Address::from_script`].
+    pub fn script(&self) -> Vec<u8> {
+        let (before, after): (&[u8], &[u8]) = match self.lock {
+            Lock::P2pkh(_) => (&[0x76, 0xa9, 20], &[0x88, 0xac]),
+            Lock::P2sh20(_) => (&[0xa9, 20], &[0x87]),
+            Lock::P2sh32(_) => (&[0xaa, 32], &[0x87]),
+        };
+        [before, self.hash(), after].concat()
     }
 
     /// The network whose prefix it prints with.

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Reason, SaleItem, SaleSignature, Text};
+use super::{FieldKind, Reason, SaleItem, SaleSignature, Text};
 use crate::chain::script::{push, push_number};
 use crate::{KeyHash, Pushes, Txid};
 
@@ -16,11 +16,10 @@ pub(crate) struct Field<'a> {
     pub value: Value<'a>,
 }
 
-#[cfg_attr(
-    not(feature = "serde"),
-    expect(dead_code, reason = "only JSON reads every kind")
-)]
-pub(crate) enum Value<'a> {
+/// A field's value, whichever action it is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each variant is named for its content")]
+pub enum Value<'a> {
     Text(Text<'a>),
     Txid(Txid),
     Account(KeyHash),
@@ -32,6 +31,7 @@ pub(crate) enum Value<'a> {
 /// How one field is read, written and shown.
 pub(super) trait Format<'a> {
     type Type;
+    const KIND: FieldKind;
     /// The fewest pushes that it takes.
     const LEAST: usize = 1;
     /// The most pushes that it takes. Only an action's last field may vary.
@@ -42,6 +42,8 @@ pub(super) trait Format<'a> {
     fn show<'s>(value: &'s Self::Type) -> Value<'s>
     where
         'a: 's;
+    /// The reverse of `show`.
+    fn take(value: Value<'a>) -> Option<Self::Type>;
 }
 
 pub(super) fn check_count(found: usize, least: usize, most: usize) -> Result<(), Reason> {
@@ -76,6 +78,7 @@ macro_rules! formats {
     ($(
         $(#[$doc:meta])*
         $name:ident: $type:ty as $shown:ident {
+            kind: $kind:ident,
             $(least: $least:literal,)?
             read: |$pushes:ident, $field:pat_param| $read:expr,
             write: |$value:ident, $script:ident| $write:expr,
@@ -86,6 +89,7 @@ macro_rules! formats {
 
         impl<'a> Format<'a> for $name {
             type Type = $type;
+            const KIND: FieldKind = FieldKind::$kind;
             $(const LEAST: usize = $least;)?
 
             fn read($pushes: &mut Pushes<'a>, $field: &'static str) -> Result<$type, Reason> {
@@ -102,6 +106,13 @@ macro_rules! formats {
             {
                 Value::$shown(value.into())
             }
+
+            fn take(value: Value<'a>) -> Option<$type> {
+                match value {
+                    Value::$shown(value) => value.try_into().ok(),
+                    _ => None,
+                }
+            }
         }
     )+};
 }
@@ -109,6 +120,7 @@ macro_rules! formats {
 formats! {
     /// Text of at least one byte.
     NonEmpty: Text<'a> as Text {
+        kind: NonEmptyText,
         read: |pushes, field| match next(pushes, field)? {
             [] => Err(Reason::EmptyText { field }),
             bytes => Ok(Text(bytes)),
@@ -118,12 +130,14 @@ formats! {
 
     /// Text whose push must be there, but may be empty.
     MayBeEmpty: Text<'a> as Text {
+        kind: Text,
         read: |pushes, field| next(pushes, field).map(Text),
         write: |text, script| push(script, text.0),
     }
 
     /// Text whose push may be empty or left out. Clients write the empty push.
     Optional: Text<'a> as Text {
+        kind: OptionalText,
         least: 0,
         read: |pushes, _| Ok(Text(pushes.next().unwrap_or_default())),
         write: |text, script| push(script, text.0),
@@ -131,6 +145,7 @@ formats! {
 
     /// [`Optional`] text that clients leave out when it is empty.
     Trailing: Text<'a> as Text {
+        kind: OptionalText,
         least: 0,
         read: |pushes, field| Optional::read(pushes, field),
         write: |text, script| if !text.0.is_empty() {
@@ -140,24 +155,28 @@ formats! {
 
     /// A txid as the hash function emits it.
     WireTxid: Txid as Txid {
+        kind: WireTxid,
         read: |pushes, field| fixed(pushes, field).map(Txid::from_wire),
         write: |txid, script| push(script, &txid.to_wire()),
     }
 
     /// A txid as explorers print it.
     DisplayTxid: Txid as Txid {
+        kind: DisplayTxid,
         read: |pushes, field| fixed(pushes, field).map(Txid::from_display),
         write: |txid, script| push(script, &txid.to_display()),
     }
 
     /// A bare hash, with no version byte.
     Hash160: KeyHash as Account {
+        kind: Address,
         read: |pushes, field| fixed(pushes, field).map(KeyHash),
         write: |hash, script| push(script, &hash.0),
     }
 
     /// A one-byte number. Script builders turn a zero byte into an empty push.
     Byte: u8 as Number {
+        kind: Byte,
         read: |pushes, field| match *next(pushes, field)? {
             [] => Ok(0),
             [byte] => Ok(byte),
@@ -168,6 +187,7 @@ formats! {
 
     /// An output index, big-endian.
     Vout: u16 as Number {
+        kind: Vout,
         read: |pushes, field| fixed(pushes, field).map(u16::from_be_bytes),
         write: |vout, script| push(script, &vout.to_be_bytes()),
     }

@@ -19,7 +19,7 @@ macro_rules! actions {
     )+) => {
         use $crate::memo::field::{Field, Format, check_count};
         use $crate::memo::layout::field_name;
-        use $crate::{Code, Pushes, Reason};
+        use $crate::{Code, FieldLayout, FieldValue, Layout, Pushes, Reason};
 
         /// One Memo action. An optional text that was left out is empty.
         #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,27 @@ macro_rules! actions {
         impl<'a> Action<'a> {
             /// The name of every action, in the order of their codes.
             pub const NAMES: &'static [&'static str] = &[$($name),+];
+
+            /// The layout of every action, in the order of their codes.
+            pub const LAYOUTS: &'static [Layout] = &[$(Layout {
+                name: $name,
+                code: Code($code),
+                fields: &[$(FieldLayout {
+                    name: field_name!($field $($rename)?),
+                    kind: <$format>::KIND,
+                }),+],
+                text_limit: [$(Some($max),)? None][0],
+            }),+];
+
+            /// Makes an action of its [`Layout`]'s fields, or `None` if `values` are not those.
+            pub fn from_fields(code: Code, values: &[FieldValue<'a>]) -> Option<Self> {
+                match (code.0, values) {
+                    $(($code, &[$($field),+]) => Some(Self::$variant {
+                        $($field: <$format>::take($field)?),+
+                    }),)+
+                    _ => None,
+                }
+            }
 
             /// The action's name in camelCase, as in JSON.
             pub fn name(&self) -> &'static str {

@@ -9,6 +9,7 @@ mod layout;
 mod payments;
 mod rejection;
 mod sale;
+mod schema;
 mod signer;
 mod text;
 
@@ -16,8 +17,10 @@ pub use action::Action;
 pub use code::{Code, MEMO_PREFIX};
 pub use decode::decode_script;
 pub use encode::EncodeError;
+pub use field::Value as FieldValue;
 pub use payments::Payments;
 pub use rejection::{Reason, Rejection};
 pub use sale::{Asset, Payee, SaleItem, SaleSignature};
+pub use schema::{FieldKind, FieldLayout, Layout};
 pub use signer::Signer;
 pub use text::Text;

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::Reason;
 use super::field::{Byte, Format, Value, Vout, WireTxid, fixed};
+use super::{FieldKind, Reason};
 use crate::chain::script::{push, push_number};
 use crate::chain::signature::{is_public_key, is_signature};
 use crate::{KeyHash, Pushes, Txid};
@@ -106,6 +106,7 @@ pub(super) struct Items;
 
 impl<'a> Format<'a> for Items {
     type Type = Vec<SaleItem>;
+    const KIND: FieldKind = FieldKind::Items;
     const MOST: usize = usize::MAX;
 
     fn read(pushes: &mut Pushes<'a>, _: &'static str) -> Result<Self::Type, Reason> {
@@ -128,6 +129,13 @@ impl<'a> Format<'a> for Items {
     {
         Value::Items(items)
     }
+
+    fn take(value: Value<'a>) -> Option<Self::Type> {
+        match value {
+            Value::Items(items) => Some(items.to_vec()),
+            _ => None,
+        }
+    }
 }
 
 /// A signature for one input of a sale or offer.
@@ -145,6 +153,7 @@ pub(super) struct Signatures;
 
 impl<'a> Format<'a> for Signatures {
     type Type = Vec<SaleSignature<'a>>;
+    const KIND: FieldKind = FieldKind::Signatures;
     const MOST: usize = usize::MAX;
 
     fn read(pushes: &mut Pushes<'a>, _: &'static str) -> Result<Self::Type, Reason> {
@@ -176,5 +185,12 @@ impl<'a> Format<'a> for Signatures {
         'a: 's,
     {
         Value::Signatures(signatures)
+    }
+
+    fn take(value: Value<'a>) -> Option<Self::Type> {
+        match value {
+            Value::Signatures(signatures) => Some(signatures.to_vec()),
+            _ => None,
+        }
     }
 }
