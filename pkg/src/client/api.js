@@ -1,0 +1,351 @@
+/** @import * as Api from "./types.js" */
+/** @import { Query } from "./http.js" */
+import { LiveFeed } from "./feed.js";
+import { Http } from "./http.js";
+import { List } from "./list.js";
+
+/** A host's `/v1`. Methods are named as its OpenAPI operations, and lists run newest first. */
+export class MemoClient {
+  #http;
+  #viewer;
+
+  /**
+   * @param {string | URL} host As in `http://127.0.0.1:5021`.
+   * @param {Api.ClientOptions} [options]
+   */
+  constructor(host, { viewer, fetch = globalThis.fetch } = {}) {
+    this.#http = new Http(host, fetch);
+    this.#viewer = viewer;
+  }
+
+  /**
+   * Follows the host's events until it is closed.
+   * @param {Api.Filters} [filters]
+   * @param {Api.FeedOptions} [options]
+   * @returns {LiveFeed}
+   */
+  live(filters, options) {
+    const query = { ...filters, viewer: filters?.viewer ?? this.#viewer };
+    return new LiveFeed(
+      (lastEventId, signal) => this.#http.open(["events"], { ...query, lastEventId }, signal),
+      options,
+    );
+  }
+
+  /**
+   * The host's height, its node's, and its plugin.
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.HostStatus>}
+   */
+  status(options) {
+    return this.#get(["status"], options);
+  }
+
+  /**
+   * A post with its ancestors.
+   * @param {string} txid
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.PostInContext>}
+   */
+  post(txid, options) {
+    return this.#get(["posts", txid], options);
+  }
+
+  /**
+   * An account. One that has done nothing is empty, not missing.
+   * @param {string} address
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.Account>}
+   */
+  account(address, options) {
+    return this.#get(["accounts", address], options);
+  }
+
+  /**
+   * A topic with its counts.
+   * @param {string} topic
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.Topic>}
+   */
+  topic(topic, options) {
+    return this.#get(["topics", topic], options);
+  }
+
+  /**
+   * A poll with its tally.
+   * @param {string} txid
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.Post>}
+   */
+  poll(txid, options) {
+    return this.#get(["polls", txid], options);
+  }
+
+  /**
+   * A Memo transaction, whose `raw` and `spent` suit `decodeTransaction`.
+   * @param {string} txid
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.Transaction>}
+   */
+  transaction(txid, options) {
+    return this.#get(["transactions", txid], options);
+  }
+
+  /**
+   * The first page of posts, people and topics at once.
+   * @param {string} q
+   * @param {Api.RequestOptions & { limit?: number }} [options]
+   * @returns {Promise<Api.SearchResults>}
+   */
+  search(q, options) {
+    return this.#get(["search"], { ...options, q });
+  }
+
+  /**
+   * Posts, topic messages, reposts and polls; no replies.
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  recentPosts(options) {
+    return this.#list(["posts"], options);
+  }
+
+  /**
+   * The posts of a period with the most likes or tips.
+   * @param {Api.ListOptions & { by?: "likes" | "tips", period?: "day" | "week" | "month" }} [options]
+   * @returns {List<Api.Post>}
+   */
+  topPosts(options) {
+    return this.#list(["posts", "top"], options);
+  }
+
+  /**
+   * All replies under a post, each followed by its own, oldest first.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  thread(txid, options) {
+    return this.#list(["posts", txid, "thread"], options);
+  }
+
+  /**
+   * A post's likes, repeats included.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Like>}
+   */
+  likes(txid, options) {
+    return this.#list(["posts", txid, "likes"], options);
+  }
+
+  /**
+   * The mined likes that paid a post's author.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Like>}
+   */
+  tips(txid, options) {
+    return this.#list(["posts", txid, "tips"], options);
+  }
+
+  /**
+   * A post's reposts.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  reposts(txid, options) {
+    return this.#list(["posts", txid, "reposts"], options);
+  }
+
+  /**
+   * An account's posts.
+   * @param {string} address
+   * @param {Api.ListOptions & { replies?: "exclude" | "include" | "only" }} [options]
+   * @returns {List<Api.Post>}
+   */
+  accountPosts(address, options) {
+    return this.#list(["accounts", address, "posts"], options);
+  }
+
+  /**
+   * Posts by those whom an account follows.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  followingFeed(address, options) {
+    return this.#list(["accounts", address, "feed"], options);
+  }
+
+  /**
+   * What others did to an account and its posts.
+   * @param {string} address
+   * @param {Api.ListOptions & { type?: readonly Api.NotificationType[] }} [options]
+   * @returns {List<Api.Notification>}
+   */
+  notifications(address, options) {
+    return this.#list(["accounts", address, "notifications"], options);
+  }
+
+  /**
+   * Who follows an account.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Link>}
+   */
+  followers(address, options) {
+    return this.#list(["accounts", address, "followers"], options);
+  }
+
+  /**
+   * Whom an account follows.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Link>}
+   */
+  following(address, options) {
+    return this.#list(["accounts", address, "following"], options);
+  }
+
+  /**
+   * Whom an account mutes.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Link>}
+   */
+  mutes(address, options) {
+    return this.#list(["accounts", address, "mutes"], options);
+  }
+
+  /**
+   * The labels that an account has given to others.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Link>}
+   */
+  aliases(address, options) {
+    return this.#list(["accounts", address, "aliases"], options);
+  }
+
+  /**
+   * The topics that an account follows.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Topic>}
+   */
+  followedTopics(address, options) {
+    return this.#list(["accounts", address, "topics"], options);
+  }
+
+  /**
+   * Payments with a note, from or to an account.
+   * @param {string} address
+   * @param {Api.ListOptions & { direction?: "both" | "sent" | "received" }} [options]
+   * @returns {List<Api.Send>}
+   */
+  sends(address, options) {
+    return this.#list(["accounts", address, "sends"], options);
+  }
+
+  /**
+   * Topics, the most recently active first.
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Topic>}
+   */
+  topics(options) {
+    return this.#list(["topics"], options);
+  }
+
+  /**
+   * A topic's posts.
+   * @param {string} topic
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  topicPosts(topic, options) {
+    return this.#list(["topics", topic, "posts"], options);
+  }
+
+  /**
+   * Who follows a topic.
+   * @param {string} topic
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Link>}
+   */
+  topicFollowers(topic, options) {
+    return this.#list(["topics", topic, "followers"], options);
+  }
+
+  /**
+   * Polls with their tallies.
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  polls(options) {
+    return this.#list(["polls"], options);
+  }
+
+  /**
+   * A poll's votes, uncounted repeats included.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Vote>}
+   */
+  votes(txid, options) {
+    return this.#list(["polls", txid, "votes"], options);
+  }
+
+  /**
+   * Posts, replies and polls by their text.
+   * @param {string} q
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  searchPosts(q, options) {
+    return this.#list(["search", "posts"], { ...options, q });
+  }
+
+  /**
+   * Accounts by their name or profile text.
+   * @param {string} q
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Account>}
+   */
+  searchPeople(q, options) {
+    return this.#list(["search", "people"], { ...options, q });
+  }
+
+  /**
+   * Topics by their name.
+   * @param {string} q
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Topic>}
+   */
+  searchTopics(q, options) {
+    return this.#list(["search", "topics"], { ...options, q });
+  }
+
+  /**
+   * @template Body
+   * @param {string[]} path
+   * @param {Api.RequestOptions & { q?: string, cursor?: string | undefined }} [options]
+   * @returns {Promise<Body>}
+   */
+  async #get(path, { signal, viewer = this.#viewer, ...parameters } = {}) {
+    /** @type {Query} */
+    const query = { ...parameters, viewer };
+    return /** @type {Body} */ (await this.#http.json(path, query, signal));
+  }
+
+  /**
+   * @template Item
+   * @param {string[]} path
+   * @param {Api.ListOptions & { q?: string }} [options]
+   * @returns {List<Item>}
+   */
+  #list(path, options) {
+    return new List((cursor = options?.cursor) => this.#get(path, { ...options, cursor }));
+  }
+}

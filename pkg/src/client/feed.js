@@ -1,0 +1,191 @@
+/** @import { ActionEvent, FeedOptions, FeedState, Post } from "./types.js" */
+import { ApiError, isRefusal } from "./http.js";
+import { EventParser } from "./sse.js";
+import { Timeline } from "./timeline.js";
+
+const DEFAULT_LIMIT = 5000;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 15_000;
+/** Three of the host's heartbeats. */
+const SILENCE_MS = 45_000;
+
+/** @typedef {(lastEventId: string | undefined, signal: AbortSignal) => Promise<Response>} Open */
+
+/** What `MemoClient.live` returns. It reconnects and resumes until it is closed. */
+export class LiveFeed {
+  #open;
+  #options;
+  #timeline;
+  /** @type {FeedState} */
+  #state = "connecting";
+  /** @type {Error | undefined} */
+  #error;
+  /** @type {string | undefined} */
+  #lastId;
+  #connection = new AbortController();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+  #failures = 0;
+  #loads = 0;
+
+  /**
+   * @param {Open} open
+   * @param {FeedOptions} [options]
+   */
+  constructor(open, options = {}) {
+    this.#open = open;
+    this.#options = options;
+    this.#timeline = new Timeline(options.limit ?? DEFAULT_LIMIT);
+    void this.#connect();
+  }
+
+  /**
+   * Each post once, newest first. The array is replaced when it changes.
+   * @returns {readonly Post[]}
+   */
+  get posts() {
+    return this.#timeline.posts;
+  }
+
+  /**
+   * The same for every kind of action that the stream has told of.
+   * @returns {readonly ActionEvent[]}
+   */
+  get actions() {
+    return this.#timeline.actions;
+  }
+
+  /** @returns {FeedState} */
+  get state() {
+    return this.#state;
+  }
+
+  /**
+   * Why the feed is reconnecting or was closed, or why `load` was refused.
+   * @returns {Error | undefined}
+   */
+  get error() {
+    return this.#error;
+  }
+
+  /**
+   * Folds in fetched posts, such as an older page. The feed's filters must cover them.
+   * @param {Iterable<Post>} posts Newest first.
+   */
+  add(posts) {
+    this.#timeline.add(posts);
+    this.#changed();
+  }
+
+  /** Ends the connection, and all calls of `onChange` and `onEvent`. */
+  close() {
+    this.#state = "closed";
+    this.#options = {};
+    clearTimeout(this.#timer);
+    this.#connection.abort();
+  }
+
+  async #connect() {
+    const connection = (this.#connection = new AbortController());
+    let error = await this.#listen(connection).catch((/** @type {unknown} */ thrown) => thrown);
+    if (this.#state === "closed") return;
+    if (connection.signal.aborted) error = connection.signal.reason;
+    connection.abort();
+    clearTimeout(this.#timer);
+
+    this.#error =
+      error instanceof ApiError
+        ? error
+        : new ApiError("network", "the connection was lost", { cause: error });
+    this.#state = isRefusal(error) ? "closed" : "connecting";
+    if (this.#state === "connecting") {
+      const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+      // At random, so that a restarted host's readers do not all return at once.
+      this.#timer = setTimeout(() => void this.#connect(), longest * (0.5 + Math.random() / 2));
+    }
+    this.#changed();
+  }
+
+  /** @param {AbortController} connection */
+  async #listen(connection) {
+    const { signal } = connection;
+    this.#expectData(connection);
+    const { body, headers, status, url } = await this.#open(this.#lastId, signal);
+    if (!body || !headers.get("content-type")?.startsWith("text/event-stream")) {
+      throw new ApiError("badResponse", `${url} is not an event stream`, { status });
+    }
+    signal.throwIfAborted();
+    this.#state = "open";
+    this.#error = undefined;
+    this.#timeline.dropPending();
+    void this.#load(connection);
+    this.#changed();
+
+    const [reader, parser] = [body.getReader(), new EventParser()];
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      signal.throwIfAborted();
+      this.#expectData(connection);
+      let isNews = false;
+      for (const event of parser.read(chunk.value)) {
+        isNews = true;
+        this.#timeline.fold(event);
+        this.#lastId = parser.lastId ?? this.#lastId;
+        if (event.name === "reset" || event.name === "plugin") void this.#load(connection);
+        guard(() => this.#options.onEvent?.(event));
+        signal.throwIfAborted();
+      }
+      this.#lastId = parser.lastId ?? this.#lastId;
+      if (isNews) this.#changed();
+    }
+  }
+
+  /** @param {AbortController} connection */
+  #expectData(connection) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      connection.abort(new ApiError("network", "the host has gone silent"));
+    }, SILENCE_MS);
+  }
+
+  /**
+   * Runs only while connected, so that nothing falls between the page and the stream.
+   * @param {AbortController} connection
+   */
+  async #load(connection) {
+    const turn = ++this.#loads;
+    const isCurrent = () => turn === this.#loads && !connection.signal.aborted;
+    try {
+      const loaded = await this.#options.load?.();
+      if (!isCurrent()) return;
+      this.#failures = 0;
+      if (loaded) this.add("items" in loaded ? loaded.items : loaded);
+    } catch (error) {
+      if (!isCurrent()) return;
+      if (error instanceof ApiError && !isRefusal(error)) {
+        connection.abort(error);
+      } else {
+        // The stream is still good: a topic, say, is 404 until its first post.
+        this.#error = error instanceof Error ? error : new Error(String(error));
+        this.#changed();
+      }
+    }
+  }
+
+  #changed() {
+    guard(() => this.#options.onChange?.(this));
+  }
+}
+
+/**
+ * A listener's exception is reported as uncaught, and is not taken for a lost connection.
+ * @param {() => void} listener
+ */
+function guard(listener) {
+  try {
+    listener();
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,36 @@
+/** @import { Page } from "./types.js" */
+
+/**
+ * A list that the host serves in pages. Nothing is fetched until it is asked for, and each
+ * iteration starts again.
+ * @template Item
+ */
+export class List {
+  #fetchPage;
+
+  /** @param {(cursor: string | undefined) => Promise<Page<Item>>} fetchPage */
+  constructor(fetchPage) {
+    this.#fetchPage = fetchPage;
+  }
+
+  /**
+   * One page. It may be short or empty and still have a `next`.
+   * @param {string} [cursor] An earlier page's `next`.
+   * @returns {Promise<Page<Item>>}
+   */
+  page(cursor) {
+    return this.#fetchPage(cursor);
+  }
+
+  /** @returns {AsyncGenerator<Page<Item>, void, undefined>} */
+  async *pages() {
+    let page = await this.page();
+    yield page;
+    while (page.next) yield (page = await this.page(page.next));
+  }
+
+  /** @returns {AsyncGenerator<Item, void, undefined>} */
+  async *[Symbol.asyncIterator]() {
+    for await (const page of this.pages()) yield* page.items;
+  }
+}

@@ -1,0 +1,172 @@
+// The client's types. tests/types.test.js holds the replies to the host's OpenAPI document.
+// Times are Unix milliseconds and amounts are satoshis. Counts are of mined actions only.
+
+/** @import { Action, ActionName, DecodedTransaction, Network } from "../decoder/types.js" */
+/** @import { LiveFeed } from "./feed.js" */
+
+/** @typedef {(url: URL, init: { signal: AbortSignal | null }) => Promise<Response>} Fetch */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string | undefined} [viewer] The address whose mutes and likes apply.
+ * @property {Fetch} [fetch] In place of the global one.
+ */
+
+/**
+ * @typedef {object} RequestOptions
+ * @property {string | undefined} [viewer] In place of the client's.
+ * @property {AbortSignal | undefined} [signal]
+ */
+
+/**
+ * `limit` is a page's size, from 1 to 100, and `cursor` is where to start.
+ * @typedef {RequestOptions & { limit?: number | undefined, cursor?: string | undefined }} ListOptions
+ */
+
+/** @typedef {"badRequest" | "notFound" | "unavailable" | "network" | "badResponse"} ApiErrorCode */
+
+/**
+ * @template Item
+ * @typedef {{ items: Item[], next: string | null }} Page
+ */
+
+/** @typedef {"pending" | "confirmed" | "final"} Status */
+
+/**
+ * While pending, `height` is null and `time` is when the host first saw it.
+ * @typedef {{ status: Status, height: number | null, time: number }} Timing
+ */
+
+/**
+ * @typedef {object} Author
+ * @property {string} address
+ * @property {string | null} name
+ * @property {string | null} picture As its owner wrote it: it may have any scheme, or be no URL.
+ * @property {string[]} pending Which of `name`, `picture` and `profile` are not mined yet.
+ */
+
+/** @typedef {{ txid: string, vout: number, author: Author, verified: boolean } & Timing} Stamp */
+
+/**
+ * Another post in brief. `author` and `text` are null if it is unknown or muted, and in events.
+ * @typedef {{ txid: string, author: Author | null, text: string | null, muted: boolean }} Reference
+ */
+
+/**
+ * @typedef {Stamp & {
+ *   action: "post" | "reply" | "topicMessage" | "repost" | "topicRepost" | "pollCreate",
+ *   text: string,
+ *   textHex?: string | null,
+ *   topic: string | null,
+ *   parent: Reference | null,
+ *   repostOf: Reference | null,
+ *   poll: Poll | null,
+ *   counts: { likes: number, replies: number, reposts: number },
+ *   tips: number,
+ *   liked: boolean | null,
+ * }} Post
+ */
+
+/** @typedef {Post & { ancestors: Post[] }} PostInContext */
+
+/** @typedef {{ pollType: number, optionCount: number, options: PollOption[], unassignedVotes: number }} Poll */
+
+/** @typedef {Timing & { txid: string, text: string, votes: number }} PollOption */
+
+/** @typedef {Stamp & { option: string | null, text: string }} Vote */
+
+/** @typedef {Stamp & { satoshis: number | null }} Like */
+
+/** @typedef {Stamp & { address: string, recipient: Author | null, satoshis: number | null, text: string }} Send */
+
+/** @typedef {"reply" | "like" | "repost" | "vote" | "follow" | "send"} NotificationType */
+
+/**
+ * @typedef {Stamp & {
+ *   type: NotificationType,
+ *   target: Reference | null,
+ *   text: string | null,
+ *   satoshis: number | null,
+ * }} Notification
+ */
+
+/**
+ * @typedef {Author & {
+ *   profile: string | null,
+ *   counts: { followers: number, following: number, posts: number, replies: number },
+ *   tips: number,
+ *   viewer: { follows: boolean, followedBy: boolean, mutes: boolean, alias: string | null } | null,
+ * }} Account
+ */
+
+/** @typedef {Timing & { txid: string, account: Author, alias?: string | null }} Link A follow, mute or alias. */
+
+/**
+ * @typedef {object} Topic
+ * @property {string} name
+ * @property {{ posts: number, followers: number }} counts
+ * @property {Timing} active
+ * @property {boolean | null} followed By the viewer.
+ */
+
+/** @typedef {{ posts: Page<Post>, people: Page<Account>, topics: Page<Topic> }} SearchResults */
+
+/**
+ * @typedef {DecodedTransaction & Timing & {
+ *   raw: string,
+ *   spent: ({ satoshis: number, script: string } | null)[],
+ *   rejections: { vout: number, error: string, message: string }[],
+ * }} Transaction
+ */
+
+/**
+ * @typedef {object} HostStatus
+ * @property {string} status
+ * @property {string | null} reason
+ * @property {Network | null} network
+ * @property {number | null} startHeight
+ * @property {number | null} height
+ * @property {string | null} hash
+ * @property {number | null} finalHeight
+ * @property {number | null} nodeHeight
+ * @property {{ name: string, version: string, sha256: string }} plugin
+ */
+
+/**
+ * An event must pass every filter, and passes a list by matching any of it.
+ * @typedef {object} Filters
+ * @property {ActionName | readonly ActionName[] | undefined} [action]
+ * @property {string | readonly string[] | undefined} [account] Actions by this address.
+ * @property {string | readonly string[] | undefined} [topic]
+ * @property {string | readonly string[] | undefined} [thread] This post and all that is under it.
+ * @property {string | readonly string[] | undefined} [following] Actions by those whom it follows.
+ * @property {string | readonly string[] | undefined} [notifications] What this address is notified of.
+ * @property {string | undefined} [viewer] In place of the client's.
+ */
+
+/**
+ * `reference` is the txid that the action refers to, and `item` the action as a feed lists it.
+ * @typedef {Action & Stamp & { reference?: string, satoshis?: number, item?: Post }} ActionEvent
+ */
+
+/**
+ * @typedef {{ name: Status, data: ActionEvent }
+ *   | { name: "retracted", data: ActionEvent }
+ *   | { name: "block", data: { height: number, hash: string, time: number } }
+ *   | { name: "plugin", data: HostStatus["plugin"] }
+ *   | { name: "reset", data: { reason: string, height: number | null, hash: string | null } }
+ * } LiveEvent
+ */
+
+/** @typedef {"connecting" | "open" | "closed"} FeedState */
+
+/**
+ * @typedef {object} FeedOptions
+ * @property {() => Promise<Page<Post> | readonly Post[]>} [load] Fetches the posts to start from,
+ *   which the filters must cover. It is called on each connection, and after a `reset` or a new plugin.
+ * @property {(feed: LiveFeed) => void} [onChange] Called once for events that arrive together.
+ * @property {(event: LiveEvent) => void} [onEvent] Called for each event, once it is folded in.
+ * @property {number} [limit] How many posts, and how many actions, are kept. 5,000 by default.
+ */
+
+export {};

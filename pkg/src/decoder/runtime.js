@@ -1,0 +1,69 @@
+// Starts the WASM module, and stands between it and every call.
+
+/** @import { ErrorCode, WasmSource } from "./types.js" */
+import load, { initSync as loadSync } from "../generated/glue.js";
+import { MemoError } from "./error.js";
+
+let isReady = false;
+/** @type {Promise<void> | undefined} */
+let loading;
+
+/**
+ * Starts the decoder from `memo-decoder/memo-decoder.wasm`. Only `/slim` needs it, and calls
+ * after one that succeeded do nothing.
+ * @param {WasmSource | Promise<WasmSource>} source A URL is fetched.
+ * @returns {Promise<void>}
+ */
+export function init(source) {
+  loading ??= start(source).catch((/** @type {unknown} */ cause) => {
+    loading = undefined;
+    throw loadFailed(cause);
+  });
+  return loading;
+}
+
+/** @param {WasmSource | Promise<WasmSource>} source */
+async function start(source) {
+  await load({ module_or_path: await source });
+  isReady = true;
+}
+
+/**
+ * `init`, for a module or bytes that are at hand.
+ * @param {BufferSource | WebAssembly.Module} source
+ * @returns {void}
+ */
+export function initSync(source) {
+  try {
+    loadSync({ module: source });
+  } catch (cause) {
+    throw loadFailed(cause);
+  }
+  isReady = true;
+}
+
+/** @param {unknown} cause */
+function loadFailed(cause) {
+  return new MemoError("loadFailed", `the WASM did not load: ${String(cause)}`, { cause });
+}
+
+/**
+ * @param {() => unknown} exported Calls the module.
+ * @returns {unknown}
+ */
+export function call(exported) {
+  if (!isReady) {
+    throw new MemoError("notInitialized", "memo-decoder/slim needs `await init(wasm)` first");
+  }
+  try {
+    return exported();
+  } catch (thrown) {
+    if (thrown instanceof Error) {
+      // The module keeps no state, so it is usable even after running out of memory.
+      throw new MemoError("internal", `the decoder failed: ${thrown.message}`, { cause: thrown });
+    }
+    const failure = /** @type {{ code: ErrorCode, message: string }} */ (thrown);
+    const { code, message, ...details } = failure;
+    throw new MemoError(code, message, details);
+  }
+}
