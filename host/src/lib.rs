@@ -9,6 +9,7 @@ mod events;
 mod http;
 mod index;
 mod mempool;
+mod metrics;
 mod node;
 mod sandbox;
 mod shutdown;

@@ -11,11 +11,9 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::{Message, Store, Tell, progress};
 use crate::index::{Confirmed, View};
-use crate::sandbox::Plugin;
+use crate::sandbox::{Plugin, REJECTION_KIND};
 use crate::store::{Database, Stack};
 
-/// The kind of key in which a plugin records what it would not index.
-const REJECTION_KIND: &str = "rejection";
 const EXAMPLES: usize = 3;
 const EXAMPLE_BYTES: usize = 120;
 const CHANGES: [&str; 3] = ["added", "removed", "altered"];

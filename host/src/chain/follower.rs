@@ -5,17 +5,18 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tracing::{info, warn};
+use tracing::{debug, info};
 
 use super::fetch::Prefetch;
 use super::origin::{self, WrongNode};
-use super::{rescan, spent};
+use super::{advice, rescan, spent};
 use crate::index::Update;
 use crate::mempool::Hints;
+use crate::metrics::METRICS;
 use crate::node::{Backoff, ChainInfo, Node, NodeError, TxIndex};
 use crate::shutdown::Shutdown;
 use crate::status::Status;
-use crate::store::{BlockId, Chain, Database, Origin};
+use crate::store::{ArchivedBlock, BlockId, Chain, Damaged, Database, Origin};
 use crate::wire::Prefixes;
 
 /// Further behind than this, the host leaves the mempool alone. Closer, it takes
@@ -33,6 +34,9 @@ pub struct FollowerSettings {
     pub start_height: Option<u32>,
     pub prefixes: Prefixes,
     pub poll_interval: Duration,
+    pub zmq_port: u16,
+    /// Whether the node is on this machine.
+    pub is_local: bool,
 }
 
 pub struct Follower {
@@ -90,6 +94,8 @@ impl Follower {
                 "the node is on \"{}\" at height {}",
                 node.chain, node.height
             );
+            self.tx_index(said)?;
+            advice::on_zmq(&self.node, self.settings.zmq_port, self.settings.is_local)?;
         }
         self.status.saw_node(BlockId {
             height: node.height,
@@ -117,6 +123,7 @@ impl Follower {
         origin::check_pruning(&node, first)?;
         if let Some(tip) = chain.tip().filter(|&tip| Some(tip) != fork) {
             let depth = tip.height + 1 - first;
+            METRICS.reorgs.inc();
             info!("a reorg of depth {depth} starts at height {first}");
         }
 
@@ -231,7 +238,7 @@ impl Follower {
                 return Err(NodeError::Stopping.into());
             }
             chain = self.database.extend_chain(&chain, &blocks)?;
-            self.status.scanned(transactions);
+            note_archived(&blocks, transactions);
             let is_far = end - chain.next_height() > CATCHING_UP_BLOCKS;
             if is_far && handed_over.elapsed() >= HANDOVER_INTERVAL {
                 self.hand_over()?;
@@ -244,16 +251,7 @@ impl Follower {
     fn tx_index(&self, said: &mut Said) -> Result<TxIndex, NodeError> {
         let tx_index = self.node.tx_index()?;
         if said.tx_index.replace(tx_index) != Some(tx_index) {
-            match tx_index {
-                TxIndex::Absent => warn!(
-                    "the node has no transaction index, so catching up is several times slower: \
-                     add txindex=1 to its bitcoin.conf"
-                ),
-                TxIndex::Building => {
-                    info!("catching up is slower until the node has built its transaction index");
-                }
-                TxIndex::Ready => {}
-            }
+            advice::on_tx_index(tx_index);
         }
         Ok(tx_index)
     }
@@ -267,6 +265,22 @@ impl Follower {
     }
 }
 
+fn note_archived(blocks: &[ArchivedBlock], scanned: usize) {
+    METRICS.blocks.inc_by(blocks.len() as u64);
+    METRICS.transactions.inc_by(scanned as u64);
+    for ArchivedBlock {
+        id, transactions, ..
+    } in blocks
+    {
+        METRICS.kept_transactions.inc_by(transactions.len() as u64);
+        for transaction in transactions {
+            debug!("archived {} at height {}", transaction.txid(), id.height);
+        }
+    }
+}
+
 fn is_fatal(error: &anyhow::Error) -> bool {
-    error.is::<WrongNode>() || error.downcast_ref().is_some_and(NodeError::is_fatal)
+    error.is::<WrongNode>()
+        || error.is::<Damaged>()
+        || error.downcast_ref().is_some_and(NodeError::is_fatal)
 }

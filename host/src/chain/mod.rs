@@ -1,5 +1,6 @@
 //! From the node into the archive.
 
+mod advice;
 mod fetch;
 mod follower;
 mod origin;

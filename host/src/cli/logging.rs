@@ -2,20 +2,39 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use clap::ValueEnum;
 use indicatif::MultiProgress;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub fn start(bars: MultiProgress) {
+use super::Settings;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    #[value(alias = "text")]
+    Plain,
+    Json,
+}
+
+pub fn start(settings: &Settings, bars: MultiProgress) {
     let lines = tracing_subscriber::fmt::layer()
         .with_target(false)
         .with_ansi(io::stderr().is_terminal())
         .with_writer(move || AboveBars(bars.clone()));
+    let lines = match settings.log_format {
+        LogFormat::Plain => lines.boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    let level = if settings.debug_level > 0 {
+        Level::DEBUG
+    } else {
+        Level::INFO
+    };
     // Libraries log requests, credentials included, at their finer levels.
     let filter = Targets::new()
         .with_default(Level::WARN)
-        .with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
+        .with_target(env!("CARGO_CRATE_NAME"), level);
     tracing_subscriber::registry()
         .with(lines)
         .with(filter)

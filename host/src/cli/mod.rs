@@ -2,11 +2,13 @@
 
 mod console;
 mod decode;
+mod keys;
 mod logging;
 mod progress;
 mod run;
 mod settings;
 mod status;
+mod threads;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, PathBuf};
@@ -14,8 +16,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
+use indicatif::MultiProgress;
 
 use self::console::plugin_file;
+use self::logging::LogFormat;
 use self::settings::Settings;
 use crate::admin::{self, PluginFile, Reading, Selection};
 use crate::store;
@@ -80,20 +84,37 @@ struct Candidate {
 pub fn main() -> ExitCode {
     // A reader that has had enough, such as `head`, is no error.
     let is_closed_pipe = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
-    match dispatch() {
+    let mut log_format = LogFormat::Plain;
+    let outcome = settings::parse().and_then(
+        |(
+            Cli {
+                command,
+                mut settings,
+            },
+            obsolete,
+        )| {
+            let bars = MultiProgress::new();
+            (settings.obsolete, log_format) = (obsolete, settings.log_format);
+            logging::start(&settings, bars.clone());
+            dispatch(command, &settings, &bars)
+        },
+    );
+    match outcome {
         Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
-            eprintln!("error: {error:#}");
+            match log_format {
+                LogFormat::Plain => eprintln!("error: {error:#}"),
+                LogFormat::Json => tracing::error!("{error:#}"),
+            }
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
 }
 
-fn dispatch() -> Result<()> {
-    let Cli { command, settings } = settings::parse()?;
+fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let command = match command {
-        Command::Run => return run::run(&settings),
-        Command::Status(arguments) => return status::run(&arguments, &settings),
+        Command::Run => return run::run(settings, bars),
+        Command::Status(arguments) => return status::run(&arguments, settings),
         Command::Decode(arguments) => return decode::run(&arguments),
         Command::Restore { source } => {
             store::restore(&source, &settings.data_dir)?;
@@ -114,7 +135,7 @@ fn dispatch() -> Result<()> {
         Command::Export(selection) => Reading::Export(selection).into(),
         Command::Backup { destination } => Reading::Backup(path::absolute(destination)?).into(),
     };
-    console::execute(&settings, command)
+    console::execute(settings, command)
 }
 
 impl Candidate {

@@ -11,7 +11,24 @@ use clap::error::ErrorKind;
 use clap::{ArgAction, Args, Parser};
 use dotenv::{EnvLoader, EnvMap, EnvSequence};
 
-use crate::node::Endpoint;
+use super::logging::LogFormat;
+use crate::node::{Credentials, Endpoint};
+
+const OBSOLETE: [&str; 13] = [
+    "PSF_MEMO_DB_URL",
+    "TX_REST_API_IP",
+    "TX_REST_API_PORT",
+    "TX_INDEXER_HANDOFF_RETRY_MS",
+    "TX_INDEXER_HANDOFF_TIMEOUT_MS",
+    "FILTER_CONCURRENCY",
+    "MEMO_TX_CONCURRENCY",
+    "SEEN_TX_MAX",
+    "TX_CACHE_MAX",
+    "ZMQ_TX_QUEUE_MAX",
+    "ZMQ_BLOCK_QUEUE_MAX",
+    "SVC_ENV",
+    "RESTURL",
+];
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings (also read from the environment and from ./.env)")]
@@ -41,9 +58,13 @@ pub struct Settings {
     )]
     pub rpc_pass: String,
 
+    /// The node's .cookie file, to use in place of a user and password
+    #[arg(long, env, global = true, alias = "rpc-cookie", value_parser = absolute)]
+    rpc_cookie_file: Option<PathBuf>,
+
     /// The port at RPC_IP where the node publishes rawtx and hashblock or rawblock; 0 for none
     #[arg(long, env, global = true, default_value_t = 28332)]
-    zmq_port: u16,
+    pub zmq_port: u16,
 
     /// The first block of a new data folder [default: 525000 on mainnet, 0 elsewhere]
     #[arg(long, env, global = true, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
@@ -82,6 +103,24 @@ pub struct Settings {
     #[arg(default_value = "false", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
     pub exit_on_missing_backup: bool,
 
+    /// How log lines are written
+    #[arg(
+        long,
+        env,
+        global = true,
+        value_enum,
+        default_value = "plain",
+        ignore_case = true
+    )]
+    pub log_format: LogFormat,
+
+    /// 1 also logs each transaction that is archived
+    #[arg(long, env, global = true, default_value_t = 0)]
+    pub debug_level: u8,
+
+    #[arg(skip)]
+    pub obsolete: Vec<&'static str>,
+
     /// How many blocks back PSF's notifications route looks [default: 25000]
     #[arg(long, env, global = true)]
     notification_block_window: Option<u32>,
@@ -95,9 +134,21 @@ impl Settings {
     pub fn node(&self) -> Endpoint {
         Endpoint {
             address: format!("{}:{}", self.rpc_ip, self.rpc_port),
-            user: self.rpc_user.clone(),
-            password: self.rpc_pass.clone(),
+            credentials: match &self.rpc_cookie_file {
+                Some(path) => Credentials::CookieFile(path.clone()),
+                None => Credentials::Password {
+                    user: self.rpc_user.clone(),
+                    password: self.rpc_pass.clone(),
+                },
+            },
         }
+    }
+
+    pub fn node_is_local(&self) -> bool {
+        let address = self.rpc_ip.trim_matches(['[', ']']).parse();
+        address.map_or(self.rpc_ip == "localhost", |address: IpAddr| {
+            address.is_loopback()
+        })
     }
 
     pub fn zmq_address(&self) -> Option<String> {
@@ -113,8 +164,11 @@ impl Settings {
     }
 }
 
-pub fn parse<Cli: Parser>() -> Result<Cli> {
+/// With the names of PSF's variables that are set and have no meaning here.
+pub fn parse<Cli: Parser>() -> Result<(Cli, Vec<&'static str>)> {
     let file = read_dotenv()?;
+    let is_set = |name: &&str| file.contains_key(*name) || std::env::var_os(name).is_some();
+    let obsolete = OBSOLETE.into_iter().filter(is_set).collect();
     let command = Cli::command().mut_args(|argument| {
         let Some(name) = argument.get_env().map(ToOwned::to_owned) else {
             return argument;
@@ -134,7 +188,7 @@ pub fn parse<Cli: Parser>() -> Result<Cli> {
         }
     });
     match command.try_get_matches() {
-        Ok(matches) => Ok(Cli::from_arg_matches(&matches)?),
+        Ok(matches) => Ok((Cli::from_arg_matches(&matches)?, obsolete)),
         // Clap speaks only of the flag, which the operator may never have typed.
         Err(error) if error.kind() == ErrorKind::ValueValidation => {
             let message = error.to_string();
@@ -177,6 +231,11 @@ fn host(text: &str) -> Result<String, &'static str> {
         Ok(authority) if authority.host() == text => Ok(text.into()),
         _ => Err("give only a host name or IP address; the port goes in RPC_PORT"),
     }
+}
+
+/// The host moves into its data folder, so a relative path would come to mean another file.
+fn absolute(path: &str) -> std::io::Result<PathBuf> {
+    std::path::absolute(path)
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {

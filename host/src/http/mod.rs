@@ -2,6 +2,7 @@
 
 mod cors;
 mod events;
+mod monitoring;
 mod plugin;
 mod refusal;
 mod server;
@@ -9,9 +10,8 @@ mod server;
 use std::sync::Arc;
 
 use anyhow::Result;
-use axum::extract::State;
-use axum::http::{StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::{StatusCode, Uri};
+use axum::response::Response;
 use axum::routing::get;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
@@ -21,9 +21,9 @@ use tower_http::compression::CompressionLayer;
 use tracing::warn;
 
 use crate::sandbox::limits::{CONCURRENT_CATCH_UPS, CONCURRENT_REQUESTS};
-use crate::status::{Health, Report, Status};
+use crate::status::Status;
+use crate::store::Database;
 
-const JSON: &str = "application/json; charset=utf-8";
 /// Connections that subscribers cannot take.
 const REQUEST_CONNECTIONS: usize = 4096;
 /// Open files that connections cannot take: RocksDB's, and those to the node.
@@ -31,6 +31,7 @@ const RESERVED_FILES: usize = 768;
 
 struct Api {
     status: Arc<Status>,
+    database: Arc<Database>,
     sandbox_slots: Arc<Semaphore>,
     /// Apart, so that a crowd that reconnects holds up no request.
     catch_up_slots: Arc<Semaphore>,
@@ -41,26 +42,31 @@ struct Api {
 pub async fn serve(
     listener: TcpListener,
     status: Arc<Status>,
+    database: Arc<Database>,
     max_subscribers: usize,
 ) -> Result<()> {
     let (connections, max_subscribers) = fit_open_files(max_subscribers)?;
     let slots = |count| Arc::new(Semaphore::new(count));
     let api = Api {
         status,
+        database,
         sandbox_slots: slots(CONCURRENT_REQUESTS),
         catch_up_slots: slots(CONCURRENT_CATCH_UPS),
         subscriber_slots: slots(max_subscribers),
         max_subscribers,
     };
     let router = Router::new()
-        .route("/health", get(health))
-        .route("/health/", get(health))
-        .route("/v1/status", get(report))
+        .route("/health", get(monitoring::health))
+        .route("/health/", get(monitoring::health))
+        .route("/health/live", get(monitoring::liveness))
+        .route("/metrics", get(monitoring::metrics))
+        .route("/v1/status", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
         .method_not_allowed_fallback(read_only)
         .fallback(plugin::answer)
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(middleware::from_fn(cors::allow_any_origin))
+        .layer(middleware::from_fn(monitoring::time))
         .with_state(Arc::new(api));
     Ok(server::serve(listener, router, connections).await?)
 }
@@ -98,25 +104,4 @@ async fn read_only(uri: Uri) -> Response {
         StatusCode::METHOD_NOT_ALLOWED,
         "Method Not Allowed".into(),
     )
-}
-
-async fn report(State(api): State<Arc<Api>>) -> Response {
-    report_response(StatusCode::OK, &api.status.report())
-}
-
-async fn health(State(api): State<Arc<Api>>) -> Response {
-    let report = api.status.report();
-    let code = match report.status {
-        Health::Ok => StatusCode::OK,
-        _ => StatusCode::SERVICE_UNAVAILABLE,
-    };
-    report_response(code, &report)
-}
-
-fn report_response(code: StatusCode, report: &Report) -> Response {
-    let headers = [
-        (header::CONTENT_TYPE, JSON),
-        (header::CACHE_CONTROL, "no-store"),
-    ];
-    (code, headers, axum::Json(report)).into_response()
 }

@@ -25,6 +25,7 @@ pub struct Confirmed {
     state: StateSnapshot,
     /// Oldest first.
     layers: VecDeque<(BlockId, Arc<Layer>)>,
+    rejections: u64,
 }
 
 /// Final blocks that are yet to be committed.
@@ -45,6 +46,7 @@ impl Confirmed {
             plugin,
             generation,
             layers: VecDeque::new(),
+            rejections: 0,
         })
     }
 
@@ -72,15 +74,25 @@ impl Confirmed {
     }
 
     pub fn is_sound(&self, chain: &Chain) -> Result<bool> {
-        self.fits(chain)
+        Ok(self.fits(chain)? && !self.is_damaged())
     }
 
     /// Why it is not sound.
     pub fn fault(&self, chain: &Chain) -> &'static str {
         match self.starts_late(chain) {
+            _ if self.is_damaged() => "the state is damaged",
             true => "the archive now starts lower",
             false => "a reorg has undone final blocks",
         }
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        self.database.is_damaged(self.generation.id)
+    }
+
+    /// Those in the blocks that it has applied since this was last called.
+    pub fn take_rejections(&mut self) -> u64 {
+        std::mem::take(&mut self.rejections)
     }
 
     fn starts_late(&self, chain: &Chain) -> bool {
@@ -149,6 +161,7 @@ impl Confirmed {
             let layer = (self.plugin)
                 .apply(chain.origin().into(), self.layered(under), transactions)
                 .with_context(|| format!("cannot index block {height}"))?;
+            self.rejections += self.plugin.rejections_in(&layer);
             self.layers.push_back((id, Arc::new(layer)));
 
             while let Some((block, layer)) =

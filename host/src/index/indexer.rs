@@ -10,11 +10,13 @@ use bitcoin::BlockHash;
 use super::publisher::Publisher;
 use super::{Succession, Ticket};
 use crate::mempool::Unmined;
+use crate::metrics::METRICS;
 use crate::status::Status;
 use crate::store::{Chain, Database};
 
 /// How soon a step that failed is tried again, in case the cause has passed.
 pub const RETRY_INTERVAL: Duration = Duration::from_secs(5);
+const DAMAGE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub enum Update {
     /// The archive's active chain has changed.
@@ -87,10 +89,13 @@ impl Indexer {
                     self.follow(chain);
                 }
             }
+            if self.next_step.is_none() && self.succession.needs_repair() {
+                self.next_step = Some(Instant::now());
+            }
             if self.next_step.is_some_and(|at| at <= Instant::now()) {
                 self.next_step = self.step();
             }
-            pause = self.publisher.publish();
+            pause = self.publisher.publish().min(DAMAGE_CHECK_INTERVAL);
             if let Some(at) = self.next_step {
                 pause = pause.min(at.saturating_duration_since(Instant::now()));
             }
@@ -127,7 +132,9 @@ impl Indexer {
         if !serving.can_follow(chain)? {
             return Ok(false);
         }
-        serving.advance(chain)?;
+        let advanced = serving.advance(chain);
+        METRICS.rejections.inc_by(serving.take_rejections());
+        advanced?;
         Ok(serving.tip() != chain.tip())
     }
 }

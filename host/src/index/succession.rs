@@ -83,6 +83,11 @@ impl Succession {
         self.settle(ticket, begun);
     }
 
+    /// Whether a reader has met damage that nothing is mending yet.
+    pub fn needs_repair(&self) -> bool {
+        self.replay.is_none() && self.serving.is_damaged()
+    }
+
     /// Starts or ends a rebuild, as the state that serves needs.
     pub fn mend(&mut self, chain: &Chain) -> Result<()> {
         let is_sound = self.serving.is_sound(chain)?;
@@ -155,7 +160,8 @@ impl Succession {
             .flatten();
         for seat in seats.filter(|seat| may_reuse && seat.generation != serving.id) {
             let generation = self.database.generation(seat.generation)?;
-            reusable = reusable.or(generation.filter(|it| it.identity == plugin.identity()));
+            reusable = reusable.or(generation
+                .filter(|it| it.identity == plugin.identity() && !self.database.is_damaged(it.id)));
         }
         let generation =
             reusable.map_or_else(|| self.database.create_generation(plugin.identity()), Ok)?;
@@ -191,6 +197,7 @@ impl Succession {
             active: self.seat(ticket, confirmed.generation().id)?,
             candidate: None,
         })?;
+        confirmed.take_rejections();
         self.serving = confirmed;
         Ok(true)
     }

@@ -1,6 +1,7 @@
 //! What a request reads: one plugin, one tip, and nothing that can change.
 
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use bitcoin::Txid;
@@ -57,6 +58,11 @@ impl View {
             pending,
             ..self.clone()
         }
+    }
+
+    pub fn tip_age(&self) -> Option<Duration> {
+        let time = UNIX_EPOCH + Duration::from_secs(self.tip.as_ref()?.time.into());
+        Some(time.elapsed().unwrap_or_default())
     }
 
     pub fn context(&self, node_height: Option<u32>, settings: &[(String, String)]) -> Context {

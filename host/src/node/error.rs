@@ -23,6 +23,10 @@ pub enum NodeError {
     )]
     Credentials(String),
     #[error(
+        "the node at {0} refused the cookie: set RPC_COOKIE_FILE to the .cookie in its data folder"
+    )]
+    Cookie(String),
+    #[error(
         "the node at {0} does not allow RPC from this machine: add an rpcallowip line to its \
          bitcoin.conf"
     )]
@@ -52,7 +56,7 @@ impl NodeError {
     pub fn is_fatal(&self) -> bool {
         matches!(
             self,
-            Self::Credentials(_) | Self::Forbidden(_) | Self::Expired(_)
+            Self::Credentials(_) | Self::Cookie(_) | Self::Forbidden(_) | Self::Expired(_)
         )
     }
 }

@@ -1,5 +1,6 @@
 //! The calls that the host makes to a Bitcoin Cash node.
 
+mod credentials;
 mod error;
 mod mempool;
 mod outage;
@@ -11,10 +12,11 @@ use std::ops::Range;
 
 use bitcoin::{BlockHash, Txid};
 
+pub use credentials::Credentials;
 pub use error::{CallError, NodeError};
 pub use outage::{Backoff, Outage};
 pub use replies::{ChainInfo, Coin, VerboseBlock};
-use replies::{HexBytes, IndexInfo, VerboseTransaction};
+use replies::{HexBytes, IndexInfo, Notification, VerboseTransaction};
 pub use rpc::{Endpoint, Rpc};
 use rpc::{Method, Patience};
 
@@ -46,6 +48,12 @@ impl Node {
             Some(index) if index.synced => TxIndex::Ready,
             Some(_) => TxIndex::Building,
         })
+    }
+
+    /// `None` from a node that was built without ZMQ's calls.
+    pub fn zmq_notifications(&self) -> Result<Option<Vec<Notification>>, NodeError> {
+        let method = Method("getzmqnotifications", Patience::Lookup);
+        unless_refused(self.0.call(method, &NO_PARAMS))
     }
 
     pub fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, NodeError> {

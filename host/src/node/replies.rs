@@ -32,6 +32,13 @@ pub struct IndexState {
     pub synced: bool,
 }
 
+#[derive(Deserialize)]
+pub struct Notification {
+    #[serde(rename = "type")]
+    pub topic: String,
+    pub address: String,
+}
+
 /// `getrawtransaction` at verbosity 2.
 #[derive(Deserialize)]
 pub struct VerboseTransaction {

@@ -5,14 +5,14 @@ use std::io::{BufReader, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ureq::http::StatusCode;
 use ureq::{Agent, Body};
 
-use super::{Backoff, CallError, NodeError, Outage};
+use super::{Backoff, CallError, Credentials, NodeError, Outage};
+use crate::metrics::METRICS;
 use crate::shutdown::Shutdown;
 
 /// A batch with a longer reply is asked for again in parts, and only one
@@ -37,15 +37,14 @@ pub struct Method(pub &'static str, pub Patience);
 pub struct Endpoint {
     /// `host:port`.
     pub address: String,
-    pub user: String,
-    pub password: String,
+    pub credentials: Credentials,
 }
 
 pub struct Rpc {
     agent: Agent,
     address: String,
     url: String,
-    authorization: String,
+    credentials: Credentials,
     large_reply: Mutex<()>,
     /// `None` if failures are the caller's to retry.
     outage: Option<Arc<Outage>>,
@@ -89,7 +88,7 @@ enum Batch {
 }
 
 impl Rpc {
-    pub fn new(endpoint: &Endpoint, outage: Option<Arc<Outage>>, shutdown: Shutdown) -> Self {
+    pub fn new(endpoint: Endpoint, outage: Option<Arc<Outage>>, shutdown: Shutdown) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             // The password goes to the node and nowhere else.
@@ -99,12 +98,11 @@ impl Rpc {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_recv_body(Some(BODY_TIMEOUT))
             .build();
-        let credentials = format!("{}:{}", endpoint.user, endpoint.password);
         Self {
             agent: config.into(),
             address: endpoint.address.clone(),
             url: format!("http://{}/", endpoint.address),
-            authorization: format!("Basic {}", BASE64_STANDARD.encode(credentials)),
+            credentials: endpoint.credentials,
             large_reply: Mutex::new(()),
             outage,
             shutdown,
@@ -220,11 +218,13 @@ impl Rpc {
 
     fn post(&self, method: Method, request: &impl Serialize) -> Result<Body, Failure> {
         let address = &self.address;
-        let Method(_, patience) = method;
+        let Method(name, patience) = method;
+        let authorization = self.credentials.header().map_err(Failure::Passing)?;
+        let _timer = METRICS.rpc_seconds.with_label_values(&[name]).start_timer();
         let response = (self.agent.post(&self.url).config())
             .timeout_recv_response(Some(Duration::from_secs(patience as u64)))
             .build()
-            .header("authorization", &self.authorization)
+            .header("authorization", &authorization)
             .content_type("application/json")
             .send(serde_json::to_vec(request).expect("parameters are plain data"))
             .map_err(|error| {
@@ -237,9 +237,13 @@ impl Rpc {
         let body = response.into_body();
         match status {
             StatusCode::OK => Ok(body),
-            StatusCode::UNAUTHORIZED => {
-                Err(Failure::Lasting(NodeError::Credentials(address.clone())))
-            }
+            StatusCode::UNAUTHORIZED if self.credentials.header() != Ok(authorization) => Err(
+                Failure::Passing(format!("the node at {address} has restarted")),
+            ),
+            StatusCode::UNAUTHORIZED => Err(Failure::Lasting(match self.credentials {
+                Credentials::Password { .. } => NodeError::Credentials(address.clone()),
+                Credentials::CookieFile(_) => NodeError::Cookie(address.clone()),
+            })),
             StatusCode::FORBIDDEN => Err(Failure::Lasting(NodeError::Forbidden(address.clone()))),
             _ => Err(self.refusal(method, status, body)),
         }

@@ -24,10 +24,14 @@ use imports::Imports;
 pub use imports::Source;
 use limits::Budget;
 
+use crate::metrics::METRICS;
 use crate::store::{Layer, Origin, Stack, StateIdentity};
 use crate::wire::Prefixes;
 
 pub const DEFAULT_PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.wasm"));
+
+/// The kind of key in which a plugin records what it would not index.
+pub const REJECTION_KIND: &str = "rejection";
 
 pub struct Plugin {
     linked: contract::PluginPre<Imports>,
@@ -45,7 +49,6 @@ pub struct Usage {
     pub apply_fuel: u64,
     /// The most that one transaction has used of its own fuel, from 0 to 1.
     pub largest_share: f64,
-    pub query_fuel: u64,
 }
 
 pub fn sha256(wasm: &[u8]) -> String {
@@ -116,6 +119,19 @@ impl Plugin {
             .map(|kind| &*kind.name)
     }
 
+    pub fn rejections_in(&self, writes: &Layer) -> u64 {
+        let kinds = self
+            .manifest
+            .key_kinds
+            .iter()
+            .filter(|kind| kind.name == REJECTION_KIND);
+        let written = kinds.flat_map(|kind| {
+            let from = writes.range::<Vec<u8>, _>(&kind.prefix..);
+            from.take_while(|(key, _)| key.starts_with(&kind.prefix))
+        });
+        written.filter(|(_, value)| value.is_some()).count() as u64
+    }
+
     /// The refusal for an archive whose prefixes do not cover the plugin's.
     pub fn lacks(&self, archive: &Origin) -> String {
         format!(
@@ -159,7 +175,10 @@ impl Plugin {
         if transactions.peek().is_none() {
             return Ok(Layer::new());
         }
-        let budget = Budget::for_transaction(0);
+        let (budget, fuel) = (
+            Budget::for_transaction(0),
+            METRICS.fuel.with_label_values(&["apply"]),
+        );
         let mut instance = Instance::new(&self.linked, Some(Arc::new(under)), budget)?;
         for transaction in transactions {
             let (used, allowed) = instance.apply(network, &transaction).with_context(|| {
@@ -169,6 +188,7 @@ impl Plugin {
                     const_hex::encode(txid)
                 )
             })?;
+            fuel.inc_by(used);
             let usage = &mut *self.usage.lock();
             usage.transactions += 1;
             usage.apply_fuel += used;
@@ -186,7 +206,8 @@ impl Plugin {
         let Instance { mut store, exports } =
             Instance::new(&self.linked, Some(source), Budget::for_request())?;
         let response = exports.call_query(&mut store, context, request);
-        self.usage.lock().query_fuel += store.data().budget.fuel - store.get_fuel()?;
+        let used = store.data().budget.fuel - store.get_fuel()?;
+        METRICS.fuel.with_label_values(&["query"]).inc_by(used);
         let response = response?;
         limits::check_reply(&response)?;
         Ok(response)

@@ -3,7 +3,6 @@
 mod live;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use bitcoin::BlockHash;
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::live::{LagReport, Live, MempoolReport};
 use crate::events::Hub;
 use crate::index::{ReplayReport, Ticket, View};
+use crate::metrics::METRICS;
 use crate::node::Outage;
 use crate::node::zmq::ZmqReport;
 use crate::sandbox::{Context, Plugin, PluginReport};
@@ -31,7 +31,6 @@ pub struct Status {
     plugin_settings: Vec<(String, String)>,
     view: RwLock<Option<Arc<View>>>,
     node: Mutex<Option<NodeTip>>,
-    transactions_scanned: AtomicU64,
     pub node_link: Arc<Outage>,
     pub archiving: Outage,
     pub indexing: Outage,
@@ -77,6 +76,8 @@ pub struct Report {
     pub hash: Option<BlockHash>,
     pub final_height: Option<u32>,
     pub node_height: Option<u32>,
+    /// Since the time in the tip's header. An old tip is the node's affair, not ill health.
+    pub tip_age_seconds: Option<u64>,
     pub transactions_scanned: u64,
     pub prefixes: Vec<String>,
     pub plugin: PluginReport,
@@ -99,7 +100,6 @@ impl Status {
             plugin_settings,
             view: RwLock::default(),
             node: Mutex::default(),
-            transactions_scanned: AtomicU64::default(),
             node_link: Arc::default(),
             archiving: Outage::default(),
             indexing: Outage::default(),
@@ -180,10 +180,6 @@ impl Status {
             .find_map(|it| it.lasting(Duration::ZERO))
     }
 
-    pub fn scanned(&self, transactions: usize) {
-        (self.transactions_scanned).fetch_add(transactions as u64, Ordering::Relaxed);
-    }
-
     pub fn report(&self) -> Report {
         let view = self.view();
         let view = view.as_deref();
@@ -203,7 +199,8 @@ impl Status {
             hash: tip.map(|tip| tip.hash),
             final_height: view.and_then(|view| view.final_height),
             node_height: node.map(|node| node.block.height),
-            transactions_scanned: self.transactions_scanned.load(Ordering::Relaxed),
+            tip_age_seconds: view.and_then(View::tip_age).map(|age| age.as_secs()),
+            transactions_scanned: METRICS.transactions.get(),
             prefixes: origin.map_or_else(Vec::new, |origin| origin.prefixes.to_hex()),
             plugin: view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report()),
             backup_error: self.backing_up.lasting(Duration::ZERO),

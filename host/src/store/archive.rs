@@ -127,7 +127,7 @@ impl Database {
             Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
             None => batch.delete(TIP_KEY),
         }
-        self.db.write(batch).context("cannot write the archive")?;
+        self.write(batch)?;
         self.chain()?.context("the origin is missing")
     }
 

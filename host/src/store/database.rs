@@ -1,18 +1,23 @@
 //! Opens RocksDB and takes snapshots of it.
 //!
-//! Everything shares one write-ahead log, which is recovered in order. So after
-//! any crash the archive holds at least the blocks that STATE was built from.
+//! Everything shares one write-ahead log, which is recovered in order, and which
+//! RocksDB syncs before it flushes any family. So after any crash the archive holds at least the blocks that STATE was built from.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use borsh::BorshDeserialize;
+use parking_lot::Mutex;
 use rocksdb::{
     BlockBasedOptions, BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, DBCompressionType,
-    DBRawIteratorWithThreadMode, LogLevel, Options, ReadOptions, SliceTransform,
+    DBRawIteratorWithThreadMode, ErrorKind, LogLevel, Options, ReadOptions, SliceTransform,
     SnapshotWithThreadMode,
 };
+
+use super::damage;
 
 /// Small records under names: the origin, the tip and the generations.
 pub(super) const META: &str = "default";
@@ -37,12 +42,43 @@ pub(super) type Family<'a> = Arc<BoundColumnFamily<'a>>;
 pub struct Database {
     pub(super) db: DB,
     cache: Cache,
+    /// Generations in which a read has met damage.
+    pub(super) damaged: Mutex<BTreeSet<u32>>,
+}
+
+/// In bytes.
+pub struct DiskUse {
+    pub used: u64,
+    pub free: u64,
 }
 
 impl Database {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
+        if !damage::is_suspected(path) {
+            match Self::open_with(path, false) {
+                Ok(database) => return Ok(Arc::new(database)),
+                Err(error) if is_damage(&error) => {}
+                Err(error) => return Err(cannot_open(error, path)),
+            }
+        }
+        damage::repair(path)?;
+        Ok(Arc::new(
+            Self::open_with(path, false).map_err(|error| cannot_open(error, path))?,
+        ))
+    }
+
+    /// Without looking at its tables, some of which may be missing or damaged.
+    pub(super) fn open_leniently(path: &Path) -> Result<Self, rocksdb::Error> {
+        Self::open_with(path, true)
+    }
+
+    fn open_with(path: &Path, is_lenient: bool) -> Result<Self, rocksdb::Error> {
         let cache = Cache::new_lru_cache(BLOCK_CACHE_BYTES);
-        let mut options = Options::default();
+        // The binding has no setters for these. Space is not reserved ahead, so that a nearly
+        // full disk stays usable, and files do not name the machine.
+        let unnamed = "allow_fallocate=false;db_host_id=";
+        let mut options = Options::default().get_options_from_string(unnamed)?;
+        options.set_paranoid_checks(!is_lenient);
         options.create_if_missing(true);
         options.create_missing_column_families(true);
         options.set_db_write_buffer_size(ALL_MEMTABLES_BYTES);
@@ -51,16 +87,34 @@ impl Database {
         options.set_log_level(LogLevel::Warn);
         options.set_keep_log_file_num(3);
 
+        let families = Self::family_names(path).into_iter().map(|name| {
+            let mut options = family_options(&name, &cache);
+            options.set_disable_auto_compactions(is_lenient);
+            ColumnFamilyDescriptor::new(name, options)
+        });
+        let db = DB::open_cf_descriptors(&options, path, families)?;
+        let damaged = Mutex::default();
+        Ok(Self { db, cache, damaged })
+    }
+
+    pub(super) fn family_names(path: &Path) -> BTreeSet<String> {
         // A new database has no families to list.
-        let mut names = DB::list_cf(&options, path).unwrap_or_default();
-        names.extend([META, CHAIN, BLOCKS, TXIDS].map(String::from));
-        names.sort();
-        names.dedup();
-        let families = (names.iter())
-            .map(|name| ColumnFamilyDescriptor::new(name, family_options(name, &cache)));
-        let db = DB::open_cf_descriptors(&options, path, families)
-            .with_context(|| format!("cannot open the database in {}", path.display()))?;
-        Ok(Arc::new(Self { db, cache }))
+        let listed = DB::list_cf(&Options::default(), path).unwrap_or_default();
+        listed
+            .into_iter()
+            .chain([META, CHAIN, BLOCKS, TXIDS].map(String::from))
+            .collect()
+    }
+
+    pub fn disk_use(&self) -> Result<DiskUse> {
+        let files = fs::read_dir(self.db.path())?.flatten();
+        let system = rustix::fs::statvfs(self.db.path())?;
+        Ok(DiskUse {
+            used: files
+                .filter_map(|file| Some(file.metadata().ok()?.len()))
+                .sum(),
+            free: system.f_bavail * system.f_frsize,
+        })
     }
 
     /// Makes all writes durable and stops RocksDB's threads, ahead of exit.
@@ -79,6 +133,14 @@ impl Database {
             .db
             .create_cf(name, &family_options(name, &self.cache))?)
     }
+}
+
+fn is_damage(error: &rocksdb::Error) -> bool {
+    error.kind() == ErrorKind::Corruption || error.as_ref().contains(".sst: No such file")
+}
+
+fn cannot_open(error: rocksdb::Error, path: &Path) -> anyhow::Error {
+    damage::explain(error, path).context(format!("cannot open the database in {}", path.display()))
 }
 
 fn family_options(name: &str, cache: &Cache) -> Options {
@@ -135,9 +197,9 @@ impl Snapshot {
         })
     }
 
-    pub(super) fn get(&self, family: usize, key: &[u8]) -> Result<Option<Vec<u8>>> {
+    pub(super) fn get(&self, family: usize, key: &[u8]) -> Result<Option<Vec<u8>>, rocksdb::Error> {
         let pinned = self.borrow_dependent();
-        Ok(pinned.snapshot.get_cf(&pinned.families[family], key)?)
+        pinned.snapshot.get_cf(&pinned.families[family], key)
     }
 
     pub(super) fn record<T: BorshDeserialize>(

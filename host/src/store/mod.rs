@@ -3,6 +3,7 @@
 
 mod archive;
 mod backup;
+mod damage;
 mod database;
 mod folder;
 mod roster;
@@ -12,7 +13,8 @@ mod widening;
 
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Chain, Origin};
 pub use backup::restore;
-pub use database::Database;
+pub use damage::Damaged;
+pub use database::{Database, DiskUse};
 pub use folder::{DataFolder, FORMAT};
 pub use roster::{Roster, Seat};
 pub use stack::{KeyRange, Layer, SharedLayer, Stack};

@@ -64,9 +64,7 @@ impl Database {
             }
         }
         batch.put(ROSTER_KEY, borsh::to_vec(roster)?);
-        self.db
-            .write(batch)
-            .context("cannot record the choice of plugin")?;
+        self.write(batch)?;
         // Dropping a family is durable at once, so the switch must be too.
         self.db.flush_wal(true)?;
         (self.generation_ids()?)

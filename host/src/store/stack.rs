@@ -107,7 +107,7 @@ impl Stack {
         let mut stored = self.state.seek(range);
 
         loop {
-            stored.status()?;
+            self.state.vet(stored.status())?;
             // Of equal keys `min_by` takes the first, which is the newest.
             let write = (layers
                 .iter_mut()

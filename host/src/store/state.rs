@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::{DB, DBRawIteratorWithThreadMode, Options, ReadOptions, WriteBatch};
 
@@ -36,6 +36,10 @@ fn name(id: u32) -> String {
     format!("{FAMILY_PREFIX}{id}")
 }
 
+pub(super) fn generation_id(family: &str) -> Option<u32> {
+    family.strip_prefix(FAMILY_PREFIX)?.parse().ok()
+}
+
 impl Database {
     /// `None` if it has been dropped.
     pub fn generation(&self, id: u32) -> Result<Option<Generation>> {
@@ -63,6 +67,7 @@ impl Database {
 
     pub(super) fn drop_generation(&self, id: u32) -> Result<()> {
         self.db.drop_cf(&name(id))?;
+        self.forget_damage(id);
         Ok(self.db.delete(name(id))?)
     }
 
@@ -78,26 +83,36 @@ impl Database {
             }
         }
         batch.put(name, borsh::to_vec(generation)?);
-        self.db.write(batch).context("cannot write the state")
+        self.write(batch)
     }
 
     pub fn state(self: &Arc<Self>, generation: &Generation) -> Result<StateSnapshot> {
         let snapshot = Snapshot::take(self, &[&name(generation.id)])?;
-        Ok(StateSnapshot(Arc::new(snapshot)))
+        Ok(StateSnapshot {
+            snapshot: Arc::new(snapshot),
+            generation: generation.id,
+        })
     }
 
     pub(super) fn generation_ids(&self) -> Result<impl Iterator<Item = u32>> {
         let names = DB::list_cf(&Options::default(), self.db.path())?;
-        Ok((names.into_iter()).filter_map(|name| name.strip_prefix(FAMILY_PREFIX)?.parse().ok()))
+        Ok((names.into_iter()).filter_map(|name| generation_id(&name)))
     }
 }
 
 #[derive(Clone)]
-pub struct StateSnapshot(Arc<Snapshot>);
+pub struct StateSnapshot {
+    snapshot: Arc<Snapshot>,
+    generation: u32,
+}
 
 impl StateSnapshot {
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.0.get(0, key)
+        self.vet(self.snapshot.get(0, key))
+    }
+
+    pub(super) fn vet<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {
+        self.snapshot.borrow_owner().vet(self.generation, read)
     }
 
     /// A cursor on the first key of `range`, in its direction.
@@ -107,7 +122,7 @@ impl StateSnapshot {
         if let Some(end) = range.end {
             options.set_iterate_upper_bound(end);
         }
-        let mut cursor = self.0.cursor(0, options);
+        let mut cursor = self.snapshot.cursor(0, options);
         if range.reverse {
             cursor.seek_to_last();
         } else {

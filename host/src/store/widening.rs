@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::WriteBatch;
 
@@ -33,7 +33,7 @@ impl Database {
     pub fn widen(self: &Arc<Self>, widening: &Widening, blocks: &[ArchivedBlock]) -> Result<()> {
         let mut batch = self.batch_of(blocks)?;
         batch.put(WIDENING_KEY, borsh::to_vec(widening)?);
-        self.db.write(batch).context("cannot write the archive")
+        self.write(batch)
     }
 
     /// With `origin` if it was completed.
@@ -43,6 +43,6 @@ impl Database {
         if let Some(origin) = origin {
             batch.put(ORIGIN_KEY, borsh::to_vec(origin)?);
         }
-        self.db.write(batch).context("cannot write the archive")
+        self.write(batch)
     }
 }

@@ -1,0 +1,36 @@
+//! How the host proves itself to the node.
+
+use std::fs;
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+#[derive(Clone)]
+pub enum Credentials {
+    Password {
+        user: String,
+        password: String,
+    },
+    /// The node writes it anew at each start, so it is read for each request.
+    CookieFile(PathBuf),
+}
+
+impl Credentials {
+    /// The `Authorization` header, or why there is none just now.
+    pub(super) fn header(&self) -> Result<String, String> {
+        let pair = match self {
+            Self::Password { user, password } => format!("{user}:{password}"),
+            Self::CookieFile(path) => {
+                let cookie = fs::read_to_string(path).map_err(|error| {
+                    format!(
+                        "cannot read the node's cookie {} ({error}): check that the node runs, and \
+                         RPC_COOKIE_FILE",
+                        path.display()
+                    )
+                })?;
+                cookie.trim().into()
+            }
+        };
+        Ok(format!("Basic {}", BASE64_STANDARD.encode(pair)))
+    }
+}
