@@ -1,5 +1,6 @@
 //! What the default plugin indexes and answers, through HTTP.
 
+mod agreement;
 mod addresses;
 mod authors;
 mod heavy_requests;
