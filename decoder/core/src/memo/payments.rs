@@ -1,6 +1,6 @@
 //! Whom a `send` pays, and how much.
 
-use alloc::vec::Vec;
+use alloc::{collections::BinaryHeap, vec::Vec};
 
 use crate::address::p2sh20_hash;
 use crate::{Address, KeyHash, Network, Transaction};
@@ -12,7 +12,7 @@ pub struct Payments {
     totals: Vec<Payment>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Payment {
     hash: [u8; 20],
     to_script: bool,
@@ -49,7 +49,8 @@ impl Transaction<'_> {
 
     /// Sums the P2PKH and P2SH20 outputs by hash, whether or not they carry tokens.
     pub fn payments(&self) -> Payments {
-        let mut totals: Vec<_> = self
+        // A heap, because the standard sort would be a seventh of the npm package's WASM.
+        let payments: BinaryHeap<_> = self
             .outputs()
             .filter_map(|output| {
                 let (hash, to_script) = match KeyHash::from_p2pkh(output.script) {
@@ -64,7 +65,7 @@ impl Transaction<'_> {
             })
             .collect();
         // P2PKH sorts first, so it is the kind that is kept when a hash has both.
-        totals.sort_unstable_by_key(|payment| (payment.hash, payment.to_script));
+        let mut totals = payments.into_sorted_vec();
         totals.dedup_by(|next, kept| {
             if (next.hash, next.to_script) == (kept.hash, kept.to_script) {
                 kept.satoshis = kept.satoshis.saturating_add(next.satoshis);
