@@ -1,22 +1,38 @@
-# Each target does its own set-up; scripts/with-setup says what that is.
+# Each target does its own set-up; scripts/with-setup and scripts/with-node say what that is.
 # `make build ROCKSDB=source` compiles RocksDB in, for a binary that can be copied elsewhere.
 
 export ROCKSDB
 
 CARGO := scripts/with-setup cargo
+NODE := scripts/with-node
 # One profile and one set of features everywhere, so that wasmtime is compiled once.
 SCOPE := --locked --workspace
+RELEASE := $${CARGO_TARGET_DIR:-target}/release
 
-.PHONY: build demo test bench
+.PHONY: build host demo test test-rust test-js bench bench-js
 
-build:
+# The binaries, and pkg/ ready for `npm pack`.
+build: host
+	"$(RELEASE)/memo-js" pkg/src
+	$(NODE) npm run --silent build
+
+# The binaries alone, which need no Node.
+host:
 	$(CARGO) build --release $(SCOPE)
 
-demo: build
-	@"$${CARGO_TARGET_DIR:-target}/release/memo-demo"
+demo: host
+	@"$(RELEASE)/memo-demo"
 
-test:
+test: test-rust test-js
+
+test-rust:
 	$(CARGO) test --release $(SCOPE) --no-fail-fast
 
-bench:
+test-js: build
+	$(NODE) --browser npm test
+
+bench: bench-js
 	$(CARGO) bench $(SCOPE) --bench benchmarks
+
+bench-js: build
+	$(NODE) npm run --silent bench

@@ -27,7 +27,7 @@ fn main() -> Result<()> {
         watch(&workspace.join(input));
     }
 
-    compile(&workspace.join("pkg/wasm"), &out_dir)?;
+    compile(&workspace.canonicalize()?, &out_dir)?;
 
     let mut files = vec![
         ("generated/glue.js".into(), out_dir.join("glue.js")),
@@ -64,15 +64,20 @@ fn modules(source: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(modules)
 }
 
-fn compile(source: &Path, out_dir: &Path) -> Result<()> {
+fn compile(workspace: &Path, out_dir: &Path) -> Result<()> {
     // The outer cargo holds the lock on its own target folder. This one lies beside OUT_DIR's
     // parent, so that clippy and the build share it.
     let target_dir = out_dir.join("../../memo-js-target");
+    // Panic messages would otherwise publish the builder's folders.
+    let mut flags = format!("--remap-path-prefix={}=", workspace.display());
+    if let Ok(home) = env::var("CARGO_HOME") {
+        write!(flags, "\x1f--remap-path-prefix={home}=cargo")?;
+    }
     let program = env::var("CARGO")?;
     let cargo = |subcommand: &str| {
         let mut command = Command::new(&program);
         command
-            .current_dir(source)
+            .current_dir(workspace.join("pkg/wasm"))
             .args([subcommand, "--quiet", "--target-dir"])
             .arg(&target_dir)
             // Flags and lints meant for the outer build must not reach this one.
@@ -84,6 +89,7 @@ fn compile(source: &Path, out_dir: &Path) -> Result<()> {
 
     let built = cargo("build")
         .args(["--release", "--target", WASM_TARGET])
+        .env("CARGO_ENCODED_RUSTFLAGS", flags)
         .status();
     ensure!(
         built.context("cannot run cargo")?.success(),

@@ -1,12 +1,10 @@
 // The WASM is inlined and started here, without `await`: that is the one way which needs no
 // file system, fetch or bundler plugin, and which `require` can follow.
 
-import { initSync } from "./decoder/runtime.js";
-import { WASM_BASE64 } from "./generated/base64.js";
+import { PACKED_WASM } from './generated/inline.js';
+import { unpack } from './packing.js';
+import { initSync } from './slim.js';
 
-export * from "./slim.js";
+export * from './slim.js';
 
-const binary = atob(WASM_BASE64);
-const wasm = new Uint8Array(binary.length);
-for (let i = 0; i < wasm.length; i++) wasm[i] = binary.charCodeAt(i);
-initSync(wasm);
+initSync(unpack(PACKED_WASM));

@@ -1,8 +1,8 @@
 /** @import * as Api from "./types.js" */
 /** @import { Query } from "./http.js" */
-import { LiveFeed } from "./feed.js";
-import { Http } from "./http.js";
-import { List } from "./list.js";
+import { LiveFeed } from './feed.js';
+import { Http } from './http.js';
+import { List } from './list.js';
 
 /** A host's `/v1`. Methods are named as its OpenAPI operations, and lists run newest first. */
 export class MemoClient {
@@ -27,7 +27,7 @@ export class MemoClient {
   live(filters, options) {
     const query = { ...filters, viewer: filters?.viewer ?? this.#viewer };
     return new LiveFeed(
-      (lastEventId, signal) => this.#http.open(["events"], { ...query, lastEventId }, signal),
+      (lastEventId, signal) => this.#http.open(['events'], { ...query, lastEventId }, signal),
       options,
     );
   }
@@ -38,7 +38,7 @@ export class MemoClient {
    * @returns {Promise<Api.HostStatus>}
    */
   status(options) {
-    return this.#get(["status"], options);
+    return this.#get(['status'], options);
   }
 
   /**
@@ -48,7 +48,7 @@ export class MemoClient {
    * @returns {Promise<Api.PostInContext>}
    */
   post(txid, options) {
-    return this.#get(["posts", txid], options);
+    return this.#get(['posts', txid], options);
   }
 
   /**
@@ -58,7 +58,7 @@ export class MemoClient {
    * @returns {Promise<Api.Account>}
    */
   account(address, options) {
-    return this.#get(["accounts", address], options);
+    return this.#get(['accounts', address], options);
   }
 
   /**
@@ -68,7 +68,7 @@ export class MemoClient {
    * @returns {Promise<Api.Topic>}
    */
   topic(topic, options) {
-    return this.#get(["topics", topic], options);
+    return this.#get(['topics', topic], options);
   }
 
   /**
@@ -78,7 +78,7 @@ export class MemoClient {
    * @returns {Promise<Api.Post>}
    */
   poll(txid, options) {
-    return this.#get(["polls", txid], options);
+    return this.#get(['polls', txid], options);
   }
 
   /**
@@ -88,7 +88,7 @@ export class MemoClient {
    * @returns {Promise<Api.Transaction>}
    */
   transaction(txid, options) {
-    return this.#get(["transactions", txid], options);
+    return this.#get(['transactions', txid], options);
   }
 
   /**
@@ -98,7 +98,7 @@ export class MemoClient {
    * @returns {Promise<Api.SearchResults>}
    */
   search(q, options) {
-    return this.#get(["search"], { ...options, q });
+    return this.#get(['search'], { ...options, q });
   }
 
   /**
@@ -107,7 +107,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   recentPosts(options) {
-    return this.#list(["posts"], options);
+    return this.#list(['posts'], options);
   }
 
   /**
@@ -116,7 +116,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topPosts(options) {
-    return this.#list(["posts", "top"], options);
+    return this.#list(['posts', 'top'], options);
   }
 
   /**
@@ -126,7 +126,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   thread(txid, options) {
-    return this.#list(["posts", txid, "thread"], options);
+    return this.#list(['posts', txid, 'thread'], options);
   }
 
   /**
@@ -136,7 +136,7 @@ export class MemoClient {
    * @returns {List<Api.Like>}
    */
   likes(txid, options) {
-    return this.#list(["posts", txid, "likes"], options);
+    return this.#list(['posts', txid, 'likes'], options);
   }
 
   /**
@@ -146,7 +146,7 @@ export class MemoClient {
    * @returns {List<Api.Like>}
    */
   tips(txid, options) {
-    return this.#list(["posts", txid, "tips"], options);
+    return this.#list(['posts', txid, 'tips'], options);
   }
 
   /**
@@ -156,7 +156,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   reposts(txid, options) {
-    return this.#list(["posts", txid, "reposts"], options);
+    return this.#list(['posts', txid, 'reposts'], options);
   }
 
   /**
@@ -166,7 +166,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   accountPosts(address, options) {
-    return this.#list(["accounts", address, "posts"], options);
+    return this.#list(['accounts', address, 'posts'], options);
   }
 
   /**
@@ -176,7 +176,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   followingFeed(address, options) {
-    return this.#list(["accounts", address, "feed"], options);
+    return this.#list(['accounts', address, 'feed'], options);
   }
 
   /**
@@ -186,7 +186,7 @@ export class MemoClient {
    * @returns {List<Api.Notification>}
    */
   notifications(address, options) {
-    return this.#list(["accounts", address, "notifications"], options);
+    return this.#list(['accounts', address, 'notifications'], options);
   }
 
   /**
@@ -196,7 +196,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   followers(address, options) {
-    return this.#list(["accounts", address, "followers"], options);
+    return this.#list(['accounts', address, 'followers'], options);
   }
 
   /**
@@ -206,7 +206,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   following(address, options) {
-    return this.#list(["accounts", address, "following"], options);
+    return this.#list(['accounts', address, 'following'], options);
   }
 
   /**
@@ -216,7 +216,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   mutes(address, options) {
-    return this.#list(["accounts", address, "mutes"], options);
+    return this.#list(['accounts', address, 'mutes'], options);
   }
 
   /**
@@ -226,7 +226,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   aliases(address, options) {
-    return this.#list(["accounts", address, "aliases"], options);
+    return this.#list(['accounts', address, 'aliases'], options);
   }
 
   /**
@@ -236,7 +236,7 @@ export class MemoClient {
    * @returns {List<Api.Topic>}
    */
   followedTopics(address, options) {
-    return this.#list(["accounts", address, "topics"], options);
+    return this.#list(['accounts', address, 'topics'], options);
   }
 
   /**
@@ -246,7 +246,7 @@ export class MemoClient {
    * @returns {List<Api.Send>}
    */
   sends(address, options) {
-    return this.#list(["accounts", address, "sends"], options);
+    return this.#list(['accounts', address, 'sends'], options);
   }
 
   /**
@@ -255,7 +255,7 @@ export class MemoClient {
    * @returns {List<Api.Topic>}
    */
   topics(options) {
-    return this.#list(["topics"], options);
+    return this.#list(['topics'], options);
   }
 
   /**
@@ -265,7 +265,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topicPosts(topic, options) {
-    return this.#list(["topics", topic, "posts"], options);
+    return this.#list(['topics', topic, 'posts'], options);
   }
 
   /**
@@ -275,7 +275,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   topicFollowers(topic, options) {
-    return this.#list(["topics", topic, "followers"], options);
+    return this.#list(['topics', topic, 'followers'], options);
   }
 
   /**
@@ -284,7 +284,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   polls(options) {
-    return this.#list(["polls"], options);
+    return this.#list(['polls'], options);
   }
 
   /**
@@ -294,7 +294,7 @@ export class MemoClient {
    * @returns {List<Api.Vote>}
    */
   votes(txid, options) {
-    return this.#list(["polls", txid, "votes"], options);
+    return this.#list(['polls', txid, 'votes'], options);
   }
 
   /**
@@ -304,7 +304,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   searchPosts(q, options) {
-    return this.#list(["search", "posts"], { ...options, q });
+    return this.#list(['search', 'posts'], { ...options, q });
   }
 
   /**
@@ -314,7 +314,7 @@ export class MemoClient {
    * @returns {List<Api.Account>}
    */
   searchPeople(q, options) {
-    return this.#list(["search", "people"], { ...options, q });
+    return this.#list(['search', 'people'], { ...options, q });
   }
 
   /**
@@ -324,7 +324,7 @@ export class MemoClient {
    * @returns {List<Api.Topic>}
    */
   searchTopics(q, options) {
-    return this.#list(["search", "topics"], { ...options, q });
+    return this.#list(['search', 'topics'], { ...options, q });
   }
 
   /**

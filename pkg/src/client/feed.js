@@ -1,7 +1,7 @@
 /** @import { ActionEvent, FeedOptions, FeedState, Post } from "./types.js" */
-import { ApiError, isRefusal } from "./http.js";
-import { EventParser } from "./sse.js";
-import { Timeline } from "./timeline.js";
+import { ApiError, isRefusal } from './http.js';
+import { EventParser } from './sse.js';
+import { Timeline } from './timeline.js';
 
 const DEFAULT_LIMIT = 5000;
 const FIRST_RETRY_MS = 500;
@@ -17,7 +17,7 @@ export class LiveFeed {
   #options;
   #timeline;
   /** @type {FeedState} */
-  #state = "connecting";
+  #state = 'connecting';
   /** @type {Error | undefined} */
   #error;
   /** @type {string | undefined} */
@@ -77,10 +77,28 @@ export class LiveFeed {
     this.#changed();
   }
 
+  /**
+   * Forgets everything and starts again. Call it when the viewer mutes or
+   * unfollows someone: the stream then falls silent about them, and takes nothing back.
+   */
+  restart() {
+    if (this.#state === 'closed') return;
+    this.#stop('connecting');
+    this.#lastId = undefined;
+    this.#timeline.clear();
+    void this.#connect();
+    this.#changed();
+  }
+
   /** Ends the connection, and all calls of `onChange` and `onEvent`. */
   close() {
-    this.#state = "closed";
     this.#options = {};
+    this.#stop('closed');
+  }
+
+  /** @param {FeedState} state */
+  #stop(state) {
+    this.#state = state;
     clearTimeout(this.#timer);
     this.#connection.abort();
   }
@@ -88,17 +106,16 @@ export class LiveFeed {
   async #connect() {
     const connection = (this.#connection = new AbortController());
     let error = await this.#listen(connection).catch((/** @type {unknown} */ thrown) => thrown);
-    if (this.#state === "closed") return;
+    if (this.#state === 'closed' || connection !== this.#connection) return;
     if (connection.signal.aborted) error = connection.signal.reason;
-    connection.abort();
-    clearTimeout(this.#timer);
+    const mayRetry = !isRefusal(error);
+    this.#stop(mayRetry ? 'connecting' : 'closed');
 
     this.#error =
       error instanceof ApiError
         ? error
-        : new ApiError("network", "the connection was lost", { cause: error });
-    this.#state = isRefusal(error) ? "closed" : "connecting";
-    if (this.#state === "connecting") {
+        : new ApiError('network', 'the connection was lost', { cause: error });
+    if (mayRetry) {
       const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
       // At random, so that a restarted host's readers do not all return at once.
       this.#timer = setTimeout(() => void this.#connect(), longest * (0.5 + Math.random() / 2));
@@ -111,11 +128,11 @@ export class LiveFeed {
     const { signal } = connection;
     this.#expectData(connection);
     const { body, headers, status, url } = await this.#open(this.#lastId, signal);
-    if (!body || !headers.get("content-type")?.startsWith("text/event-stream")) {
-      throw new ApiError("badResponse", `${url} is not an event stream`, { status });
+    if (!body || !headers.get('content-type')?.startsWith('text/event-stream')) {
+      throw new ApiError('badResponse', `${url} is not an event stream`, { status });
     }
     signal.throwIfAborted();
-    this.#state = "open";
+    this.#state = 'open';
     this.#error = undefined;
     this.#timeline.dropPending();
     void this.#load(connection);
@@ -130,7 +147,7 @@ export class LiveFeed {
         isNews = true;
         this.#timeline.fold(event);
         this.#lastId = parser.lastId ?? this.#lastId;
-        if (event.name === "reset" || event.name === "plugin") void this.#load(connection);
+        if (event.name === 'reset' || event.name === 'plugin') void this.#load(connection);
         guard(() => this.#options.onEvent?.(event));
         signal.throwIfAborted();
       }
@@ -143,7 +160,7 @@ export class LiveFeed {
   #expectData(connection) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
-      connection.abort(new ApiError("network", "the host has gone silent"));
+      connection.abort(new ApiError('network', 'the host has gone silent'));
     }, SILENCE_MS);
   }
 
@@ -158,7 +175,7 @@ export class LiveFeed {
       const loaded = await this.#options.load?.();
       if (!isCurrent()) return;
       this.#failures = 0;
-      if (loaded) this.add("items" in loaded ? loaded.items : loaded);
+      if (loaded) this.add('items' in loaded ? loaded.items : loaded);
     } catch (error) {
       if (!isCurrent()) return;
       if (error instanceof ApiError && !isRefusal(error)) {

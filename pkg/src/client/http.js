@@ -13,7 +13,7 @@ export class ApiError extends Error {
    */
   constructor(code, message, { status, parameter, cause } = {}) {
     super(message, cause === undefined ? {} : { cause });
-    this.name = "ApiError";
+    this.name = 'ApiError';
     /** Stable, unlike the message. */
     this.code = code;
     /** The HTTP status, if there was an answer. */
@@ -28,7 +28,7 @@ export class ApiError extends Error {
  * @param {unknown} error
  */
 export function isRefusal(error) {
-  return error instanceof ApiError && (error.code === "badRequest" || error.code === "notFound");
+  return error instanceof ApiError && (error.code === 'badRequest' || error.code === 'notFound');
 }
 
 export class Http {
@@ -45,7 +45,7 @@ export class Http {
       throw new TypeError(`expected a host's URL, such as http://127.0.0.1:5021, found "${text}"`);
     }
     const { origin, pathname } = new URL(text);
-    this.#base = `${origin}${pathname.replace(/\/+$/, "").replace(/\/v1$/, "")}/v1/`;
+    this.#base = `${origin}${pathname.replace(/\/+$/, '').replace(/\/v1$/, '')}/v1/`;
     this.#fetch = fetch;
   }
 
@@ -62,7 +62,7 @@ export class Http {
     const response = await fetch(url, { signal: signal ?? null }).catch(
       (/** @type {unknown} */ cause) => {
         signal?.throwIfAborted();
-        throw new ApiError("network", `cannot reach ${url.origin}`, { cause });
+        throw new ApiError('network', `cannot reach ${url.origin}`, { cause });
       },
     );
     if (!response.ok) throw await refusal(response);
@@ -80,7 +80,7 @@ export class Http {
     return response.json().catch((/** @type {unknown} */ cause) => {
       signal?.throwIfAborted();
       const { status, url } = response;
-      throw new ApiError("badResponse", `the answer from ${url} is not JSON`, { status, cause });
+      throw new ApiError('badResponse', `the answer from ${url} is not JSON`, { status, cause });
     });
   }
 
@@ -89,7 +89,7 @@ export class Http {
    * @param {Query} query
    */
   #url(path, query) {
-    const url = new URL(this.#base + path.map(segment).join("/"));
+    const url = new URL(this.#base + path.map(segment).join('/'));
     for (const [name, value] of Object.entries(query)) {
       for (const one of [value ?? []].flat()) url.searchParams.append(name, String(one));
     }
@@ -100,11 +100,11 @@ export class Http {
 /** @param {string} value */
 function segment(value) {
   // A URL resolves these away, however they are escaped, and so would name another route.
-  if (typeof value !== "string" || /^\.{0,2}$/.test(value)) {
-    throw new ApiError("badRequest", `${JSON.stringify(value)} cannot be a part of a URL's path`);
+  if (typeof value !== 'string' || /^\.{0,2}$/.test(value)) {
+    throw new ApiError('badRequest', `${JSON.stringify(value)} cannot be a part of a URL's path`);
   }
   // Unlike `encodeURIComponent`, this does not throw on half a surrogate pair.
-  return new URLSearchParams({ _: value }).toString().slice(2).replaceAll("+", "%20");
+  return new URLSearchParams({ _: value }).toString().slice(2).replaceAll('+', '%20');
 }
 
 /** @param {Response} response */
@@ -114,7 +114,7 @@ async function refusal(response) {
   const body = await response.json().catch(() => null);
   const problem = /** @type {{ detail?: string, parameter?: string } | null} */ (body);
   const isPassing = status >= 500 || status === 408 || status === 429;
-  const code = isPassing ? "unavailable" : status === 404 ? "notFound" : "badRequest";
+  const code = isPassing ? 'unavailable' : status === 404 ? 'notFound' : 'badRequest';
   const message = problem?.detail ?? `${response.url} answered ${status}`;
   return new ApiError(code, message, { status, parameter: problem?.parameter });
 }

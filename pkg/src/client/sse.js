@@ -10,7 +10,7 @@ export class EventParser {
    */
   lastId;
   #decoder = new TextDecoder();
-  #rest = "";
+  #rest = '';
   /** @type {Map<string, string>} */
   #fields = new Map();
 
@@ -20,13 +20,13 @@ export class EventParser {
    */
   *read(chunk) {
     const lines = (this.#rest + this.#decoder.decode(chunk, { stream: true })).split(/\r?\n/);
-    this.#rest = lines.pop() ?? "";
+    this.#rest = lines.pop() ?? '';
     for (const line of lines) {
-      const colon = line.indexOf(":");
+      const colon = line.indexOf(':');
       if (colon > 0) this.#fields.set(line.slice(0, colon), line.slice(colon + 1).trim());
-      if (line !== "") continue;
+      if (line !== '') continue;
 
-      const [id, name, json] = ["id", "event", "data"].map((field) => this.#fields.get(field));
+      const [id, name, json] = ['id', 'event', 'data'].map((field) => this.#fields.get(field));
       this.#fields.clear();
       /** @type {unknown} */
       const data = json && JSON.parse(json);

@@ -43,7 +43,7 @@ class Shelf {
    */
   put(item, end) {
     const key = keyOf(item);
-    const rank = this.#entries.get(key)?.rank ?? ++this.#arrivals * (end === "newest" ? 1 : -1);
+    const rank = this.#entries.get(key)?.rank ?? ++this.#arrivals * (end === 'newest' ? 1 : -1);
     this.#entries.set(key, { item, rank });
     this.#sorted = undefined;
     if (this.#entries.size > 2 * this.#limit) this.#trim();
@@ -98,25 +98,29 @@ export class Timeline {
   /** @param {LiveEvent} event */
   fold(event) {
     switch (event.name) {
-      case "pending":
-      case "confirmed":
-      case "final":
-        this.#settle(event.data, event.name === "final");
+      case 'pending':
+      case 'confirmed':
+      case 'final':
+        this.#settle(event.data, event.name === 'final');
         break;
-      case "retracted":
+      case 'retracted':
         this.#retract(event.data);
         break;
-      case "reset":
-        this.#posts.clear();
-        this.#actions.clear();
-        this.#told.clear();
+      case 'reset':
+        this.clear();
     }
+  }
+
+  clear() {
+    this.#posts.clear();
+    this.#actions.clear();
+    this.#told.clear();
   }
 
   /** A new connection tells again of all that is still pending. */
   dropPending() {
     for (const action of [...this.posts, ...this.actions]) {
-      if (action.status === "pending") this.#retract(action);
+      if (action.status === 'pending') this.#retract(action);
     }
   }
 
@@ -124,7 +128,7 @@ export class Timeline {
   add(posts) {
     for (const post of posts) {
       const told = this.#told.get(keyOf(post));
-      if (told !== null) this.#posts.put({ ...post, ...told }, "oldest");
+      if (told !== null) this.#posts.put({ ...post, ...told }, 'oldest');
     }
   }
 
@@ -135,14 +139,14 @@ export class Timeline {
   #settle(action, isOld) {
     const { status, height, time, item } = action;
     this.#remember(action, { status, height, time });
-    if (!isOld || this.#actions.get(action)) this.#actions.put(action, "newest");
+    if (!isOld || this.#actions.get(action)) this.#actions.put(action, 'newest');
     const shown = this.#posts.get(action);
     if (item && shown) {
       // Events are the same for every reader, so they lack quotes and the viewer's like.
       const { parent, repostOf, liked } = shown;
-      this.#posts.put({ ...item, parent, repostOf, liked }, "newest");
+      this.#posts.put({ ...item, parent, repostOf, liked }, 'newest');
     } else if (item && !isOld) {
-      this.#posts.put(item, "newest");
+      this.#posts.put(item, 'newest');
     }
   }
 

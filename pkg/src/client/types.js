@@ -129,6 +129,7 @@
  * @property {string | null} hash
  * @property {number | null} finalHeight
  * @property {number | null} nodeHeight
+ * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string }} plugin
  */
 

@@ -1,9 +1,9 @@
 /** @import * as Memo from "./types.js" */
-import * as wasm from "../generated/glue.js";
-import { borrowBytes } from "./bytes.js";
-import { wrongType } from "./error.js";
-import { networkOf } from "./options.js";
-import { call } from "./runtime.js";
+import * as wasm from '../generated/glue.js';
+import { borrowBytes } from './bytes.js';
+import { wrongType } from './error.js';
+import { networkOf } from './options.js';
+import { call } from './runtime.js';
 
 /**
  * Reads CashAddr in any spelling, or legacy Base58.
@@ -13,7 +13,7 @@ import { call } from "./runtime.js";
  */
 export function parseAddress(address, options) {
   const network = networkOf(options);
-  if (typeof address !== "string") throw wrongType("invalidAddress", "a string", address);
+  if (typeof address !== 'string') throw wrongType('invalidAddress', 'a string', address);
   return /** @type {Memo.ParsedAddress} */ (call(() => wasm.parseAddress(address, network)));
 }
 

@@ -1,12 +1,12 @@
 /** @import { Input } from "./types.js" */
-import { MemoError, blame, wrongType } from "./error.js";
+import { MemoError, blame, wrongType } from './error.js';
 
 /** Eight times today's block limit, and well within what WASM can address. */
 const MAX_BYTES = 256 * 1024 * 1024;
-const QUOTES = "\"'`“”‘’";
+const QUOTES = '"\'`“”‘’';
 const SPACING = /[\s\u200b]/;
 
-const PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
 /** The value of each ASCII character as a digit, or -1. */
 const DIGITS = Int8Array.from({ length: 128 }, (_, code) => {
   const digit = parseInt(String.fromCharCode(code), 16);
@@ -22,8 +22,8 @@ const scratch = new Uint8Array(4096);
  * @returns {string}
  */
 export function toHex(input) {
-  let hex = "";
-  for (const byte of borrowBytes(input)) hex += PAIRS[byte] ?? "";
+  let hex = '';
+  for (const byte of borrowBytes(input)) hex += PAIRS[byte] ?? '';
   return hex;
 }
 
@@ -43,7 +43,7 @@ export function toBytes(input) {
  */
 export function ownBytes(input, field) {
   const bytes = borrowBytes(input, field);
-  return typeof input === "string" && bytes.buffer === scratch.buffer ? bytes.slice() : bytes;
+  return typeof input === 'string' && bytes.buffer === scratch.buffer ? bytes.slice() : bytes;
 }
 
 /**
@@ -53,9 +53,9 @@ export function ownBytes(input, field) {
  * @returns {Uint8Array}
  */
 export function borrowBytes(input, field) {
-  const bytes = typeof input === "string" ? fromHex(input, field) : view(input, field);
+  const bytes = typeof input === 'string' ? fromHex(input, field) : view(input, field);
   if (bytes.length > MAX_BYTES) {
-    throw new MemoError("tooLarge", `${blame(field)}the input is over 256 MiB`, { field });
+    throw new MemoError('tooLarge', `${blame(field)}the input is over 256 MiB`, { field });
   }
   return bytes;
 }
@@ -68,7 +68,7 @@ function view(input, field) {
   // `instanceof` would refuse what comes from another realm, such as a frame or Jest.
   const isBuffer = !ArrayBuffer.isView(input) && isArrayBuffer(input);
   if (isBuffer) return input.byteLength ? new Uint8Array(input) : new Uint8Array();
-  if (!ArrayBuffer.isView(input)) throw wrongType("invalidInput", "hex or bytes", input, field);
+  if (!ArrayBuffer.isView(input)) throw wrongType('invalidInput', 'hex or bytes', input, field);
   // A buffer that was transferred is empty, and cannot be read.
   if (input.byteLength === 0) return new Uint8Array();
   if (input instanceof Uint8Array) return input;
@@ -132,12 +132,12 @@ function readPasted(text, bytes, field) {
     } else if (!isSpace(at)) {
       const found = JSON.stringify(String.fromCodePoint(text.codePointAt(at) ?? 0));
       const message = `${blame(field)}this is not hex: character ${at + 1} is ${found}`;
-      throw new MemoError("invalidHex", message, { offset: at, field });
+      throw new MemoError('invalidHex', message, { offset: at, field });
     }
   }
   if (count % 2 === 1) {
     const message = `${blame(field)}the hex has an odd number of digits (${count}); is some of it missing?`;
-    throw new MemoError("invalidHex", message, { offset: end, field });
+    throw new MemoError('invalidHex', message, { offset: end, field });
   }
   return count / 2;
 }

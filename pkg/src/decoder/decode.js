@@ -1,9 +1,9 @@
 /** @import * as Memo from "./types.js" */
-import * as wasm from "../generated/glue.js";
-import { borrowBytes, ownBytes } from "./bytes.js";
-import { MemoError, wrongType } from "./error.js";
-import { isObject, networkOf, spentScripts } from "./options.js";
-import { call } from "./runtime.js";
+import * as wasm from '../generated/glue.js';
+import { borrowBytes, ownBytes } from './bytes.js';
+import { MemoError, wrongType } from './error.js';
+import { isObject, networkOf, spentScripts } from './options.js';
+import { call } from './runtime.js';
 
 const TXID_BYTES = 32;
 
@@ -19,8 +19,8 @@ export function decodeTransaction(transaction, options) {
   const spent = spentScripts(options?.spent);
   const bytes = borrowBytes(transaction);
   if (bytes.length === TXID_BYTES) {
-    const message = "this looks like a txid, and the whole raw transaction is needed";
-    throw new MemoError("truncated", message, { offset: TXID_BYTES });
+    const message = 'this looks like a txid, and the whole raw transaction is needed';
+    throw new MemoError('truncated', message, { offset: TXID_BYTES });
   }
   const decoded = call(() => wasm.decodeTransaction(bytes, network, spent));
   return /** @type {Memo.DecodedTransaction} */ (decoded);
@@ -48,7 +48,7 @@ export function decodeBlock(block, options) {
   const network = networkOf(options);
   const spentByTxid = options?.spent ?? {};
   if (!isObject(spentByTxid) || Symbol.iterator in spentByTxid) {
-    throw wrongType("invalidOption", "a plain object with txids as keys", spentByTxid, "spent");
+    throw wrongType('invalidOption', 'a plain object with txids as keys', spentByTxid, 'spent');
   }
   const bytes = ownBytes(block);
   // Its transactions have only their places so far.

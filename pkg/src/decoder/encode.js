@@ -1,8 +1,8 @@
 /** @import * as Memo from "./types.js" */
-import * as wasm from "../generated/glue.js";
-import { wrongType } from "./error.js";
-import { isObject, networkOf } from "./options.js";
-import { call } from "./runtime.js";
+import * as wasm from '../generated/glue.js';
+import { wrongType } from './error.js';
+import { isObject, networkOf } from './options.js';
+import { call } from './runtime.js';
 
 /**
  * The locking script of an action, for a wallet to put in an output of zero satoshis.
@@ -38,6 +38,6 @@ export function actionLayouts() {
 /** @param {unknown} action */
 function checkAction(action) {
   if (!isObject(action)) {
-    throw wrongType("invalidInput", 'an object such as { action: "post", text }', action);
+    throw wrongType('invalidInput', 'an object such as { action: "post", text }', action);
   }
 }

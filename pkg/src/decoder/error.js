@@ -9,7 +9,7 @@ export class MemoError extends Error {
    */
   constructor(code, message, { offset, field, cause } = {}) {
     super(message, cause === undefined ? {} : { cause });
-    this.name = "MemoError";
+    this.name = 'MemoError';
     /** Stable, unlike the message. */
     this.code = code;
     /** Where the input goes wrong, from 0: a byte, or for `invalidHex` a character. */
@@ -26,11 +26,11 @@ export class MemoError extends Error {
  * @param {string} [field]
  */
 export function wrongType(code, expected, found, field) {
-  const kind = found === null ? "null" : Array.isArray(found) ? "an array" : typeof found;
+  const kind = found === null ? 'null' : Array.isArray(found) ? 'an array' : typeof found;
   return new MemoError(code, `${blame(field)}expected ${expected}, found ${kind}`, { field });
 }
 
 /** @param {string | undefined} field */
 export function blame(field) {
-  return field ? `${field}: ` : "";
+  return field ? `${field}: ` : '';
 }

@@ -1,14 +1,14 @@
 // Checks what callers without types may pass as options.
 
-import { ownBytes } from "./bytes.js";
-import { wrongType } from "./error.js";
+import { ownBytes } from './bytes.js';
+import { wrongType } from './error.js';
 
 /**
  * @param {unknown} value
  * @returns {value is Record<string, unknown>}
  */
 export function isObject(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**
@@ -17,11 +17,11 @@ export function isObject(value) {
  */
 export function networkOf(options) {
   // A number is the index that `map` passes.
-  if (options === undefined || options === null || typeof options === "number") return undefined;
-  if (!isObject(options)) throw wrongType("invalidOption", "an object", options, "options");
+  if (options === undefined || options === null || typeof options === 'number') return undefined;
+  if (!isObject(options)) throw wrongType('invalidOption', 'an object', options, 'options');
   const network = options.network ?? undefined;
-  if (network === undefined || typeof network === "string") return network;
-  throw wrongType("invalidOption", "a string", network, "network");
+  if (network === undefined || typeof network === 'string') return network;
+  throw wrongType('invalidOption', 'a string', network, 'network');
 }
 
 /**
@@ -30,9 +30,9 @@ export function networkOf(options) {
  */
 export function spentScripts(spent) {
   if (spent === undefined || spent === null) return undefined;
-  if (!Array.isArray(spent)) throw wrongType("invalidOption", "an array", spent, "spent");
+  if (!Array.isArray(spent)) throw wrongType('invalidOption', 'an array', spent, 'spent');
   return Array.from(spent, (/** @type {unknown} */ output, index) => {
-    const script = isObject(output) && "script" in output ? output.script : output;
+    const script = isObject(output) && 'script' in output ? output.script : output;
     return script === undefined || script === null ? null : ownBytes(script, `spent[${index}]`);
   });
 }

@@ -1,12 +1,10 @@
 // Starts the WASM module, and stands between it and every call.
 
-/** @import { ErrorCode, WasmSource } from "./types.js" */
-import load, { initSync as loadSync } from "../generated/glue.js";
-import { MemoError } from "./error.js";
+/** @import { ErrorCode, WasmModule, WasmSource } from "./types.js" */
+import load, { initSync as loadSync } from '../generated/glue.js';
+import { MemoError } from './error.js';
 
 let isReady = false;
-/** @type {Promise<void> | undefined} */
-let loading;
 
 /**
  * Starts the decoder from `memo-decoder/memo-decoder.wasm`. Only `/slim` needs it, and calls
@@ -14,23 +12,18 @@ let loading;
  * @param {WasmSource | Promise<WasmSource>} source A URL is fetched.
  * @returns {Promise<void>}
  */
-export function init(source) {
-  loading ??= start(source).catch((/** @type {unknown} */ cause) => {
-    loading = undefined;
+export async function init(source) {
+  try {
+    await load({ module_or_path: await source });
+  } catch (cause) {
     throw loadFailed(cause);
-  });
-  return loading;
-}
-
-/** @param {WasmSource | Promise<WasmSource>} source */
-async function start(source) {
-  await load({ module_or_path: await source });
+  }
   isReady = true;
 }
 
 /**
  * `init`, for a module or bytes that are at hand.
- * @param {BufferSource | WebAssembly.Module} source
+ * @param {WasmModule} source
  * @returns {void}
  */
 export function initSync(source) {
@@ -44,7 +37,7 @@ export function initSync(source) {
 
 /** @param {unknown} cause */
 function loadFailed(cause) {
-  return new MemoError("loadFailed", `the WASM did not load: ${String(cause)}`, { cause });
+  return new MemoError('loadFailed', `the WASM did not load: ${String(cause)}`, { cause });
 }
 
 /**
@@ -53,14 +46,14 @@ function loadFailed(cause) {
  */
 export function call(exported) {
   if (!isReady) {
-    throw new MemoError("notInitialized", "memo-decoder/slim needs `await init(wasm)` first");
+    throw new MemoError('notInitialized', 'memo-decoder/slim needs `await init(wasm)` first');
   }
   try {
     return exported();
   } catch (thrown) {
     if (thrown instanceof Error) {
       // The module keeps no state, so it is usable even after running out of memory.
-      throw new MemoError("internal", `the decoder failed: ${thrown.message}`, { cause: thrown });
+      throw new MemoError('internal', `the decoder failed: ${thrown.message}`, { cause: thrown });
     }
     const failure = /** @type {{ code: ErrorCode, message: string }} */ (thrown);
     const { code, message, ...details } = failure;

@@ -2,14 +2,17 @@
 
 /** @typedef {string | Uint8Array | ArrayBuffer} Input Hex or bytes. */
 
+/** @typedef {"mainnet" | "testnet" | "regtest"} Network */
+
 /**
- * @typedef {"mainnet" | "testnet" | "regtest" | "main" | "test" | "testnet3" | "testnet4"
- *   | "test4" | "chipnet" | "chip" | "scalenet" | "scale"} Network
+ * Other names for a network, a node's among them. All the test chains share their addresses.
+ * @typedef {"main" | "test" | "testnet3" | "testnet4" | "test4" | "chipnet" | "chip" | "scalenet"
+ *   | "scale"} ChainName
  */
 
 /**
  * @typedef {object} NetworkOptions
- * @property {Network | undefined} [network] Which addresses are read and written. Mainnet by default.
+ * @property {Network | ChainName | undefined} [network] Which addresses are read and written. Mainnet by default.
  */
 
 /**
@@ -24,7 +27,12 @@
  * @typedef {NetworkOptions & { spent?: Record<string, SpentOutputs> | undefined }} BlockOptions
  */
 
-/** @typedef {string | URL | Request | Response | BufferSource | WebAssembly.Module} WasmSource */
+/**
+ * Bytes, or a `WebAssembly.Module`: a type that Node's declarations lack.
+ * @typedef {Uint8Array | ArrayBuffer | object} WasmModule
+ */
+
+/** @typedef {string | URL | Request | Response | WasmModule} WasmSource */
 
 /**
  * Bad UTF-8 shows as U+FFFD, and the bytes are then beside it, as in `textHex`.

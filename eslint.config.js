@@ -1,0 +1,30 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+const TOOLING = ['*.js', '**/tests/**', 'pkg/bench/**', 'pkg/scripts/**', 'web-demo/scripts/**'];
+
+export default defineConfig(
+  globalIgnores(['**/target', 'pkg/dist', 'pkg/src/generated', 'web-demo/memo-decoder']),
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+  {
+    // Browser tests hand functions to the page.
+    files: TOOLING,
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
+  {
+    files: ['web-demo/**/*.js'],
+    languageOptions: { globals: globals.browser },
+  },
+  {
+    // The package runs anywhere, and no `any` may pass through it.
+    files: ['pkg/src/**/*.js'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {
+      globals: globals['shared-node-browser'],
+      parserOptions: { projectService: true },
+    },
+  },
+);
