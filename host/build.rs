@@ -1,4 +1,5 @@
-//! Builds the default plugin, so that plain `cargo build` and `cargo install` embed it.
+//! Builds the default plugin and lists the web demo's assets, so that plain `cargo build` and
+//! `cargo install` embed both.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,11 +33,36 @@ fn main() -> Result<()> {
         .encode()?;
     fs::write(out_dir.join("plugin.wasm"), component)?;
 
+    let assets = workspace.join("web-demo/assets");
+    println!("cargo::rerun-if-changed={}", assets.display());
+    let entries = asset_entries(&assets, "")?;
+    fs::write(out_dir.join("assets.rs"), format!("&[{entries}]"))?;
+
     println!("cargo::rerun-if-env-changed=ROCKSDB_LIB_DIR");
     if let Ok(folder) = env::var("ROCKSDB_LIB_DIR") {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
     }
     Ok(())
+}
+
+/// Rust source for the name and content of each file under `folder`, in a fixed order.
+fn asset_entries(folder: &Path, prefix: &str) -> Result<String> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name().display().to_string());
+        if name.starts_with('.') {
+            continue;
+        }
+        let name = format!("{prefix}{name}");
+        entries.push(if path.is_dir() {
+            asset_entries(&path, &format!("{name}/"))?
+        } else {
+            format!("({name:?}, include_bytes!({path:?})),")
+        });
+    }
+    entries.sort();
+    Ok(entries.concat())
 }
 
 fn build_plugin(workspace: &Path, target_dir: &Path) -> Result<Vec<u8>> {

@@ -64,9 +64,7 @@ pub trait Plugin {
     fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {
         let query = Query::new(store, context, request);
         match request.path.split('/').nth(1) {
-            Some(first) if first.is_empty() || first.eq_ignore_ascii_case("v1") => {
-                v1::answer(query)
-            }
+            Some(first) if first.eq_ignore_ascii_case("v1") => v1::answer(query),
             _ => psf::answer(query),
         }
     }

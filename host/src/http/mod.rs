@@ -3,6 +3,7 @@
 mod cors;
 mod events;
 mod monitoring;
+mod page;
 mod plugin;
 mod refusal;
 mod server;
@@ -14,6 +15,8 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use axum::routing::get;
 use axum::{Router, middleware};
+use headers::ETag;
+use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tower_http::CompressionLevel;
@@ -62,6 +65,7 @@ pub async fn serve(
         .route("/metrics", get(monitoring::metrics))
         .route("/v1/status", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
+        .merge(page::routes())
         .method_not_allowed_fallback(read_only)
         .fallback(plugin::answer)
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
@@ -96,6 +100,13 @@ async fn in_slot<T: Send + 'static>(
         work()
     });
     work.await?
+}
+
+/// Of the body alone, so replicas agree; weak, because compression changes the bytes.
+fn entity_tag(body: &[u8]) -> ETag {
+    let hash = const_hex::encode(&Sha256::digest(body)[..16]);
+    let tag = format!("W/\"{hash}\"").parse();
+    tag.expect("hex in quotes is a tag")
 }
 
 async fn read_only(uri: Uri) -> Response {

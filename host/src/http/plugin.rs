@@ -7,11 +7,10 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::Response;
-use headers::{ETag, HeaderMapExt, IfNoneMatch};
-use sha2::{Digest, Sha256};
+use headers::{HeaderMapExt, IfNoneMatch};
 
 use super::refusal::{plugin_failure, refusal};
-use super::{Api, in_slot};
+use super::{Api, entity_tag, in_slot};
 use crate::sandbox::{self, Request};
 
 const URL_BYTES: usize = 4096;
@@ -79,9 +78,7 @@ fn revalidated(reply: sandbox::Response, cached: Option<IfNoneMatch>) -> Result<
     if reply.status != StatusCode::OK {
         return to_http(reply);
     }
-    // Of the body alone, so replicas agree; weak, because compression changes the bytes.
-    let hash = const_hex::encode(&Sha256::digest(&reply.body)[..16]);
-    let tag: ETag = format!("W/\"{hash}\"").parse()?;
+    let tag = entity_tag(&reply.body);
     let mut response = to_http(reply)?;
     if cached.is_some_and(|cached| !cached.precondition_passes(&tag)) {
         *response.status_mut() = StatusCode::NOT_MODIFIED;

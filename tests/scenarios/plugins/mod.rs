@@ -55,5 +55,5 @@ fn fresh_digest(node: &SimNode, wasm: &[u8]) -> String {
 
 /// What the hostile plugin has stored, pending transactions included.
 fn stored(host: &Host) -> Vec<Txid> {
-    serde_json::from_value(host.json("/")).unwrap()
+    serde_json::from_value(host.json("/stored")).unwrap()
 }

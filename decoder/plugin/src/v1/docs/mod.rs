@@ -6,9 +6,8 @@ mod reference;
 use super::routes::Answer;
 use crate::http::json;
 
-pub const PAGES: [(&str, Answer); 4] = [
+pub const PAGES: [(&str, Answer); 3] = [
     ("/v1/openapi.json", |_| Ok(json(&openapi::document()))),
     ("/v1/docs", |_| Ok(reference::page())),
     ("/v1", |_| Ok(reference::page())),
-    ("", |_| Ok(reference::page())),
 ];

@@ -1,0 +1,30 @@
+// The page's addresses. They live in the fragment, so any file server will do, and it never
+// sees what is being inspected.
+
+/** @typedef {{ page: string, query: URLSearchParams }} Route */
+
+/**
+ * @param {string} page
+ * @param {Record<string, string>} [query] Empty values are left out.
+ */
+export function link(page, query = {}) {
+  const search = new URLSearchParams(
+    Object.entries(query).filter(([, value]) => value !== ''),
+  ).toString();
+  return `#/${page}${search && `?${search}`}`;
+}
+
+/** @returns {Route} */
+export function currentRoute() {
+  const [, page = '', search = ''] = /^#\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  return { page, query: new URLSearchParams(search) };
+}
+
+/** @param {string} address From `link`. The view stays as it is. */
+export function replaceRoute(address) {
+  try {
+    history.replaceState(null, '', address);
+  } catch {
+    // Safari throws when typing causes too many of these.
+  }
+}

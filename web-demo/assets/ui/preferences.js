@@ -1,0 +1,25 @@
+// Choices that outlast a visit, where the browser allows storage at all.
+
+/** @typedef {'theme' | 'host'} Preference */
+
+/** @param {Preference} name */
+export function recall(name) {
+  try {
+    return localStorage.getItem(`memo-${name}`);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {Preference} name
+ * @param {string | null} value
+ */
+export function remember(name, value) {
+  try {
+    if (value === null) localStorage.removeItem(`memo-${name}`);
+    else localStorage.setItem(`memo-${name}`, value);
+  } catch {
+    // The choice then holds for this visit only.
+  }
+}

@@ -1,0 +1,24 @@
+// Light or dark: the system's choice until the reader makes another.
+
+import { recall, remember } from './preferences.js';
+
+/** @param {HTMLElement} toggle */
+export function startTheme(toggle) {
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const systemTheme = () => (system.matches ? 'dark' : 'light');
+  let chosen = recall('theme');
+
+  const apply = () => {
+    const theme = chosen ?? systemTheme();
+    document.documentElement.dataset['theme'] = theme;
+    toggle.setAttribute('aria-pressed', String(theme === 'dark'));
+  };
+  toggle.addEventListener('click', () => {
+    const other = (chosen ?? systemTheme()) === 'dark' ? 'light' : 'dark';
+    chosen = other === systemTheme() ? null : other;
+    remember('theme', chosen);
+    apply();
+  });
+  system.addEventListener('change', apply);
+  apply();
+}
