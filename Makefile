@@ -8,13 +8,16 @@ NODE := scripts/with-node
 # One profile and one set of features everywhere, so that wasmtime is compiled once.
 SCOPE := --locked --workspace
 RELEASE := $${CARGO_TARGET_DIR:-target}/release
+SITE := $${CARGO_TARGET_DIR:-target}/web-demo
 
 .PHONY: build host demo test test-rust test-js bench bench-js
 
-# The binaries, and pkg/ ready for `npm pack`.
+# The binaries, pkg/ ready for `npm pack`, and the web demo as a folder for any file server.
 build: host
 	"$(RELEASE)/memo-js" pkg/src
 	$(NODE) npm run --silent build
+	rm -rf "$(SITE)" && mkdir "$(SITE)"
+	cp -RL web-demo/index.html web-demo/assets web-demo/memo-decoder "$(SITE)"
 
 # The binaries alone, which need no Node.
 host:
