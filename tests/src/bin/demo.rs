@@ -108,7 +108,8 @@ async fn wait(host: &mut Host, pause: Duration) -> Result<()> {
 
 fn show_addresses(host: &Host, story: &Story) {
     let url = host.url();
-    println!("\n  Open {url}/v1/posts\n");
+    println!("\n  Open {url}/\n");
+    println!("  Latest posts {url}/v1/posts");
     println!("  Live events  curl -N {url}/v1/events");
     println!(
         "  An account   {url}/v1/accounts/{}",
@@ -116,6 +117,7 @@ fn show_addresses(host: &Host, story: &Story) {
     );
     println!("  PSF's feed   {url}/posts/recent");
     println!("  Status       {url}/v1/status");
+    println!("  Data folder  {}", host.data_dir().display());
     println!("\nCtrl-C stops the demo and removes its data.");
     println!("\nPlaying a story recorded from a real node:");
 }
