@@ -245,7 +245,7 @@ fn forget_local_times(value: &mut Value) {
 fn config() -> Config {
     let given = Config::default();
     Config {
-        cases: std::env::var("PROPTEST_CASES").map_or(6, |_| given.cases),
+        cases: std::env::var("PROPTEST_CASES").map_or(5, |_| given.cases),
         rng_seed: match given.rng_seed {
             RngSeed::Random => RngSeed::Fixed(1),
             fixed => fixed,

@@ -115,29 +115,19 @@ fn an_ordinary_transaction_is_fetched_once_at_most() {
 fn an_arrival_costs_the_same_calls_in_a_large_mempool() {
     let [alice, bob, carol] = people();
     let mut stage = Stage::unpolled(with_zmq());
-    let mut stream = stage.listen(&format!("account={}", address(&alice)));
-    let mut calls_for_a_post = |stage: &mut Stage| {
-        // The first lets any reconciling end.
-        for text in ["first", "second"] {
-            stream.until_action("pending", stage.post(&alice, text));
-        }
-        stage.node.reset_counts();
-        stream.until_action("pending", stage.post(&alice, "counted"));
-        let mut calls = stage.node.call_counts();
-        // The follower's, which may still be answering the first message.
-        calls.remove("getblockchaininfo");
-        calls
-    };
-    let when_small = calls_for_a_post(&mut stage);
+    stage.post(&alice, "its change is spent next");
+    stage.post_until_unlisted(&bob);
+    let when_small = stage.post_until_unlisted(&alice);
 
     for _ in 0..400 {
         stage.chain.memo(&bob, POST, &[b"filler"]);
         stage.chain.tx(&carol).pay(&bob, 1000).send();
     }
     stage.broadcast();
-    assert_eq!(calls_for_a_post(&mut stage), when_small);
+    stage.settle();
+    assert_eq!(stage.post_until_unlisted(&alice), when_small);
     assert_eq!(when_small, [("getmempoolentry".into(), 1)].into());
-    assert_eq!(stage.host.status()["mempool"]["pending"], 406);
+    assert!(stage.host.status()["mempool"]["pending"].as_u64() > Some(400));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A chain, a node and a host that a test moves together.
 
+use std::collections::BTreeMap;
+
 use memo_testkit::{
     Account, BlockHash, ChainBuilder, Event, EventStream, Host, NodeConfig, SimNode, Topic, Txid,
     script,
@@ -75,6 +77,22 @@ impl Stage {
             self.node.wait_for_subscriber(Topic::RawBlock);
         }
         self.wait_for_status("/zmq/state", "connected");
+    }
+
+    /// The first message on a topic counts as a gap. This posts until the listings that it sets
+    /// off have ended, and returns the calls that the last post cost, but for the follower's.
+    pub fn post_until_unlisted(&mut self, author: &Account) -> BTreeMap<String, u64> {
+        let mut stream = self.listen(&format!("account={}", address(author)));
+        for _ in 0..20 {
+            self.node.reset_counts();
+            stream.until_action("pending", self.post(author, "announced"));
+            let mut calls = self.node.call_counts();
+            calls.remove("getblockchaininfo");
+            if calls.contains_key("getmempoolentry") && !calls.contains_key("getbestblockhash") {
+                return calls;
+            }
+        }
+        panic!("every arrival has the whole mempool listed");
     }
 
     #[track_caller]

@@ -114,18 +114,21 @@ fn garbled_and_oversized_messages_are_logged_and_dropped() {
 fn an_announced_transaction_that_is_not_in_the_mempool_is_never_shown() {
     let [alice, bob] = people();
     let mut stage = Stage::unpolled(with_zmq());
+    stage.post_until_unlisted(&alice);
     let mut stream = stage.listen("");
-    let first = stage.post(&alice, "first");
-    stream.until_action("pending", first);
+    let earlier = stage.node.mempool();
+    stream.until_action("pending", earlier[earlier.len() - 1]);
+    stage.node.reset_counts();
 
     let phantom = stage.chain.memo(&bob, POST, &[b"phantom"]);
     let raw = stage.chain.transaction(phantom);
     stage.chain.discard(phantom);
     // In sequence, so that it is taken for an arrival and not for a gap.
-    (stage.node).send_zmq_frames(&[b"rawtx", raw.bytes(), &1_u32.to_le_bytes()]);
+    let sequence = (earlier.len() as u32).to_le_bytes();
+    (stage.node).send_zmq_frames(&[b"rawtx", raw.bytes(), &sequence]);
     let node = &stage.node;
-    stage.host.wait_for("the message", |host| {
-        (host.status()["zmq"]["messages"] == 2 && node.calls("getmempoolentry") > 0).then_some(())
+    stage.host.wait_for("the host to ask the node", |_| {
+        (node.calls("getmempoolentry") > 0).then_some(())
     });
     let second = stage.post(&alice, "second");
 
