@@ -20,3 +20,22 @@ export function launchChromium() {
     args: ['--disable-background-networking', '--disable-gpu', '--disable-quic', '--disable-sync'],
   });
 }
+
+/** What a page first passes to `console.log`, and the URLs that it has asked for by then. */
+export async function firstLog(browser, url) {
+  const page = await browser.newPage();
+  const requests = [];
+  page.on('request', (request) => requests.push(request.url()));
+  try {
+    const [message] = await Promise.all([
+      Promise.race([
+        page.waitForEvent('console', { predicate: (it) => it.type() === 'log', timeout: 120_000 }),
+        page.waitForEvent('pageerror', { timeout: 0 }).then((error) => Promise.reject(error)),
+      ]),
+      page.goto(url, { timeout: 120_000 }),
+    ]);
+    return { text: message.text(), requests };
+  } finally {
+    await page.close();
+  }
+}

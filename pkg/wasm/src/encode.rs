@@ -55,7 +55,7 @@ pub fn text_bytes_left(action: JsValue) -> Result<Option<i32>, Failure> {
     let layout = layout_of(&fields)?;
     let mut used = 0;
     for field in layout.fields.iter().filter(|field| field.kind.is_text()) {
-        used += fields.text(field.name)?.len() as i32;
+        used += fields.text(field.name)?.map_or(0, |text| text.len()) as i32;
     }
     Ok(layout.text_limit.map(|limit| limit as i32 - used))
 }
@@ -95,7 +95,10 @@ fn read(
     let number = |most| fields.number(name, 0, most).map(FieldValue::Number);
     Ok(match kind {
         FieldKind::NonEmptyText | FieldKind::Text | FieldKind::OptionalText => {
-            Owned::Text(fields.text(name)?)
+            // An empty name or alias clears one, which must be meant.
+            let is_comment = kind == FieldKind::OptionalText || layout.name == "send";
+            let text = fields.text(name)?.or(is_comment.then(Vec::new));
+            Owned::Text(text.ok_or_else(|| fields.missing(name))?)
         }
         FieldKind::WireTxid | FieldKind::DisplayTxid => {
             Owned::Plain(FieldValue::Txid(fields.txid(name)?))
@@ -114,7 +117,7 @@ fn read(
         FieldKind::Items => Owned::Items(fields.list(name, |item| sale_item(item, network))?),
         FieldKind::Signatures => Owned::Signatures(fields.list(name, |entry| {
             let signature = entry.hex("signature")?;
-            let missing = || entry.invalid("signature", &"this field is missing");
+            let missing = || entry.missing("signature");
             Ok((signature.ok_or_else(missing)?, entry.hex("pubkey")?))
         })?),
     })

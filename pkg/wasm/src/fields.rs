@@ -30,6 +30,10 @@ impl Fields {
         self.blame(name, Failure::new("invalidField", problem))
     }
 
+    pub fn missing(&self, name: &str) -> Failure {
+        self.invalid(name, &"this field is missing")
+    }
+
     fn get(&self, name: &str) -> Option<JsValue> {
         let value = Reflect::get(&self.object, &name.into()).ok()?;
         (!value.is_null_or_undefined()).then_some(value)
@@ -48,7 +52,7 @@ impl Fields {
     }
 
     pub fn string(&self, name: &str) -> Result<String, Failure> {
-        (self.optional_string(name)?).ok_or_else(|| self.invalid(name, &"this field is missing"))
+        (self.optional_string(name)?).ok_or_else(|| self.missing(name))
     }
 
     pub fn hex(&self, name: &str) -> Result<Option<Vec<u8>>, Failure> {
@@ -60,14 +64,13 @@ impl Fields {
 
     /// A text's bytes. Those in its `Hex` twin are taken if it has one, so that what
     /// was decoded can be encoded again.
-    pub fn text(&self, name: &str) -> Result<Vec<u8>, Failure> {
+    pub fn text(&self, name: &str) -> Result<Option<Vec<u8>>, Failure> {
         let hex_name = format!("{name}Hex");
         match (self.optional_string(name)?, self.hex(&hex_name)?) {
             (Some(text), Some(bytes)) if text != Text(&bytes).lossy() => {
                 Err(self.invalid(&hex_name, &format_args!("these bytes are not `{name}`")))
             }
-            (_, Some(bytes)) => Ok(bytes),
-            (text, None) => Ok(text.unwrap_or_default().into_bytes()),
+            (text, bytes) => Ok(bytes.or(text.map(String::into_bytes))),
         }
     }
 

@@ -1,0 +1,4 @@
+import * as memo from 'memo-decoder';
+import { fetchAndExercise } from './exercise.js';
+
+fetchAndExercise(memo).then(console.log);

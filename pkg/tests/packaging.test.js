@@ -1,0 +1,188 @@
+// The tarball, as people install it, in every environment that its README names.
+
+import assert from 'node:assert/strict';
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, describe, test } from 'node:test';
+import { promisify } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import { hexToBin, lockingBytecodeToCashAddress } from '@bitauth/libauth';
+import * as vite from 'vite';
+import webpack from 'webpack';
+import { firstLog, launchChromium } from './support/chromium.js';
+import { ROOT, jsonLines, shared, story } from './support/data.js';
+import { Project, run } from './support/project.js';
+
+const vectors = shared('vectors/memo.jsonl');
+const vectorRows = vectors.skip ? [] : jsonLines(vectors.path);
+const storyRows = Object.entries(story.txs)
+  .filter(([, tx]) => tx.signer && tx.actions.length > 0 && !tx.impersonates)
+  .map(([txid, { hex, signer }]) => ({ kind: 'tx', hex, txid, signer }));
+
+const project = await Project.create();
+await project.write('rows.json', JSON.stringify([...storyRows, ...vectorRows]));
+const browser = await launchChromium();
+after(() => Promise.all([browser.close(), project.remove()]));
+
+const visit = async (page, url = project.url) => (await firstLog(browser, `${url}/${page}`)).text;
+const viteConfig = () => ({ root: project.folder, configFile: false, logLevel: 'warn' });
+
+const CONSUMERS = {
+  'Node, by import': () => project.node('node.js'),
+  'Node, by require': () => project.node('node.cjs'),
+  'a bare module script': () => visit('bare.html'),
+  '/slim under a strict CSP': () => visit('slim.html'),
+  '/slim in a worker': () => visit('worker.html'),
+  async "Vite's build"() {
+    await vite.build({ ...viteConfig(), base: './', build: { outDir: 'vite' } });
+    return visit('vite/index.html');
+  },
+  async "Vite's development server"() {
+    const server = await vite.createServer({
+      ...viteConfig(),
+      server: { host: '127.0.0.1', port: 0 },
+      optimizeDeps: { entries: 'index.html' },
+    });
+    try {
+      await server.listen();
+      return await visit('', `http://127.0.0.1:${server.httpServer.address().port}`);
+    } finally {
+      await server.close();
+    }
+  },
+  async webpack() {
+    const stats = await promisify(webpack)({
+      mode: 'production',
+      context: project.folder,
+      entry: './bundled.js',
+      output: { path: project.path('webpack') },
+    });
+    assert.ok(!stats.hasErrors() && !stats.hasWarnings(), stats.toString());
+    return visit('webpack.html');
+  },
+};
+
+const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+
+function respelled(entry) {
+  const respell = ([key, value]) =>
+    key === 'action' || key === 'error' ? [key, camelCase(value)] : [camelCase(key), value];
+  return Object.fromEntries(Object.entries(entry).map(respell));
+}
+
+function mainnetAddress(user) {
+  const bytecode = hexToBin(`76a914${story.users[user].hash160}88ac`);
+  return lockingBytecodeToCashAddress({ bytecode }).address;
+}
+
+for (const [name, consume] of Object.entries(CONSUMERS)) {
+  describe(name, () => {
+    let output;
+    const results = async () => JSON.parse(await (output ??= consume()));
+
+    test('decodes the story', async () => {
+      const found = (await results()).slice(0, storyRows.length);
+      assert.deepEqual(
+        found.map(({ decoded }) => [decoded.txid, decoded.signer]),
+        storyRows.map(({ txid, signer }) => [txid, mainnetAddress(signer)]),
+      );
+    });
+
+    test('passes memo.jsonl', { skip: vectors.skip }, async () => {
+      const found = (await results()).slice(storyRows.length);
+      assert.ok(vectorRows.length >= 146);
+      let identical = 0;
+      for (const [index, { id, kind, hex, txid, expect }] of vectorRows.entries()) {
+        const { decoded, encoded } = found[index];
+        const errors = decoded.errors.map(({ vout, code, error }) => ({ vout, code, error }));
+        assert.deepEqual(
+          { ...decoded, errors, id },
+          {
+            ...(kind === 'tx' && { txid, signer: expect.signer, verified: false }),
+            actions: expect.actions.map(respelled),
+            errors: expect.errors.map(respelled),
+            id,
+          },
+        );
+        for (const [at, { script, action, error }] of encoded.entries()) {
+          if (error) {
+            assert.match(error, /TooLong$/, id);
+            continue;
+          }
+          assert.ok(hex.includes(script), id);
+          assert.equal(action.action, decoded.actions[at].action, id);
+          identical++;
+        }
+      }
+      assert.ok(identical > 100, `${identical}`);
+    });
+  });
+}
+
+test('all that the default entry loads is at most 60 KB gzipped', async (t) => {
+  const { requests } = await firstLog(browser, `${project.url}/bare.html`);
+  const paths = requests.map((url) => new URL(url).pathname);
+  const sizes = paths
+    .filter((path) => path.includes('memo-decoder'))
+    .map((path) => gzipSync(readFileSync(project.path(path))).length);
+  const total = sizes.reduce((sum, size) => sum + size);
+  t.diagnostic(`${total} bytes in ${sizes.length} files`);
+  assert.ok(total <= 60_000, `${total}`);
+});
+
+test('a bundle keeps the start-up when it imports one function, or only /slim’s', async () => {
+  await project.write(
+    'shaken.js',
+    `import 'memo-decoder';
+     import { textBytesLeft } from 'memo-decoder/slim';
+     console.log(textBytesLeft({ action: 'post' }));`,
+  );
+  await project.write(
+    'named.js',
+    `import { textBytesLeft } from 'memo-decoder';
+     console.log(textBytesLeft({ action: 'post' }));`,
+  );
+  for (const entry of ['shaken.js', 'named.js']) {
+    const output = { path: project.path('shaken'), filename: 'main.cjs' };
+    await promisify(webpack)({ mode: 'production', entry: project.path(entry), output });
+    assert.equal(await project.node('shaken/main.cjs'), '217\n');
+  }
+});
+
+test('it has a licence, and no dependency, script or `any`', () => {
+  const folder = project.path('node_modules/memo-decoder');
+  const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  assert.deepEqual(
+    Object.keys(manifest).filter((key) => /dependencies|scripts/i.test(key)),
+    [],
+  );
+  assert.deepEqual(readdirSync(folder), ['LICENSE', 'README.md', 'dist', 'package.json']);
+  const declarations = readdirSync(folder, { recursive: true }).filter((it) => /\.ts$/.test(it));
+  assert.ok(declarations.length > 0);
+  for (const name of declarations) {
+    const code = readFileSync(join(folder, name), 'utf8').replace(/\/\*.*?\*\//gs, '');
+    assert.doesNotMatch(code, /\bany\b/, name);
+  }
+});
+
+test('its version is the workspace’s', () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'pkg/package.json'), 'utf8'));
+  assert.equal(
+    readFileSync(join(ROOT, 'Cargo.toml'), 'utf8').match(/^version = "(.*)"/m)[1],
+    version,
+  );
+});
+
+const tool = (name, args) => run(join(ROOT, 'node_modules/.bin', name), args, project.folder);
+
+test('publint finds nothing', async () => {
+  assert.match(
+    await tool('publint', ['--strict', '--level', 'warning', project.tarball]),
+    /All good/,
+  );
+});
+
+test('its types resolve in every mode', async () => {
+  const args = [project.tarball, '--no-definitely-typed', '--entrypoints', '.', 'slim', 'client'];
+  assert.match(await tool('attw', args), /No problems found/);
+});
