@@ -129,11 +129,12 @@ function group(title, options) {
  */
 function fieldOption(bytes, { kind, label, start, end }) {
   const shownEnd = Math.min(end, start + BYTES_OF_A_FIELD);
+  const rest = shownEnd < end ? ` … ${number(end - shownEnd)} more` : '';
+  const text = toHex(bytes.subarray(start, shownEnd), ' ') + rest;
   const option = h(
     'span',
-    { class: 'byte-field', role: 'option', 'data-kind': kind, 'aria-label': label },
-    toHex(bytes.subarray(start, shownEnd), ' '),
-    shownEnd < end && ` … ${number(end - shownEnd)} more`,
+    { class: 'byte-field', role: 'option', 'data-kind': kind, 'aria-label': `${label}: ${text}` },
+    text,
   );
   mark(option, null);
   return option;

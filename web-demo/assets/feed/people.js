@@ -20,12 +20,17 @@ export const displayName = ({ name }) => (name?.trim() ? name : 'Anonymous');
 export function avatar({ address, name, picture }) {
   const url = webUrl(picture ?? '');
   const [initial] = GRAPHEMES.segment(name?.trim().toUpperCase() ?? '');
-  const content =
-    url && allowedPictures.has(url.href)
-      ? h('img', { src: url.href, alt: '', referrerpolicy: 'no-referrer' })
-      : (initial?.segment ?? '?');
+  const image =
+    url &&
+    allowedPictures.has(url.href) &&
+    h('img', { src: url.href, alt: '', referrerpolicy: 'no-referrer' });
   const hue = Number.parseInt(address.slice(-6), 36) % 360;
-  return h('span', { class: 'avatar', 'aria-hidden': 'true', '--hue': hue }, content);
+  return h(
+    'span',
+    { class: 'avatar', 'aria-hidden': 'true', '--hue': hue },
+    initial?.segment ?? '?',
+    image,
+  );
 }
 
 /**

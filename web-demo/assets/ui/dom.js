@@ -30,7 +30,8 @@ export function h(tag, attributes = {}, ...children) {
  * @param {...Child} children
  */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+  // An absent child keeps its place, so that `patch` still pairs up those after it.
+  element.replaceChildren(...children.map((child) => child || new Comment()));
 }
 
 /**
