@@ -107,8 +107,9 @@ test('a block that the host never saw resets the feed, which loads again', async
   await shows('real confirmed');
 });
 
-test('a topic without posts is followed all the same, up to the limit', async (t) => {
-  const { feed, until, shows, say } = watch(t, 'new', { limit: 2 });
+test('a refused page stops no event, and the limit drops the oldest', async (t) => {
+  const load = () => memo.topic('new').then(() => []);
+  const { feed, until, shows, say } = watch(t, 'new', { load, limit: 2 });
   await until(() => feed.error?.code === 'notFound');
   for (const text of ['a', 'b', 'c']) await say(text);
   await shows('c pending, b pending');

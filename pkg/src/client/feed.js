@@ -181,7 +181,7 @@ export class LiveFeed {
       if (error instanceof ApiError && !isRefusal(error)) {
         connection.abort(error);
       } else {
-        // The stream is still good: a topic, say, is 404 until its first post.
+        // The stream is still good: a thread, say, is 404 until its post arrives.
         this.#error = error instanceof Error ? error : new Error(String(error));
         this.#changed();
       }
