@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+
+import axe from 'axe-core';
+
+import { open, post, press, shows, startStage } from './support/browser.js';
+import { wire } from './support/stage.js';
+import { transaction } from './support/story.js';
+
+const SCREENS = {
+  'a light desktop': { colorScheme: 'light', viewport: { width: 1280, height: 800 } },
+  'a dark phone': { colorScheme: 'dark', viewport: { width: 320, height: 640 } },
+};
+
+const stage = await startStage();
+await stage.name(0, 'W'.repeat(200));
+await stage.act(0, 0x0a, 'https://example.com/picture.png');
+const root = await stage.act(0, 0x0c, 'T'.repeat(60), `https://example.com/${'x'.repeat(120)}`);
+const poll = await stage.act(0, 0x10, [1], [2], 'Tea or coffee?');
+await stage.act(1, 0x14, wire(await stage.act(0, 0x13, wire(poll), 'Tea')), '');
+await stage.like(1, root, 123_456, 0);
+await stage.mine();
+await stage.act(2, 0x0b, wire(root), 'Worth a look');
+const reply = await stage.reply(1, root, 'A pending reply');
+
+/** Each address, and what shows that it has loaded. */
+const VIEWS = [
+  ['', '.poll'],
+  ['topics', '.entry'],
+  [`post?txid=${root}`, `[data-txid="${reply}"]`],
+  [`account?address=${await stage.address(0)}`, '.profile button'],
+  ['search?q=w&in=people', '.entry .name'],
+  [`inspect?hex=${transaction('a malformed Memo output').hex}`, '.byte-map'],
+  [`inspect?txid=${reply}`, '.notice.good'],
+  ['inspect?hex=nonsense', '.notice.danger'],
+  ['compose?action=setName', '.script'],
+];
+
+for (const [name, screen] of Object.entries(SCREENS)) {
+  test(`on ${name}, every view passes axe and fits the width`, async (t) => {
+    const page = await open(t, stage.url, { ...screen, reducedMotion: 'reduce' });
+    await page.evaluate(axe.source);
+    for (const [address, sign] of VIEWS) {
+      await page.goto(`${stage.url}/#/${address}`);
+      await page.locator(sign).first().waitFor();
+      const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
+      assert.deepEqual(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+        [],
+        address,
+      );
+      const overflow = await page.locator('html').evaluate((it) => it.scrollWidth - it.clientWidth);
+      assert.ok(overflow <= 0, `${address} is ${overflow}px too wide`);
+    }
+  });
+}
+
+test('the keyboard skips the bar, and a new view takes the focus', async (t) => {
+  const page = await open(t, stage.url);
+  await post(page, root).waitFor();
+  for (const key of ['Tab', 'Enter', 'Tab']) await page.keyboard.press(key);
+  await shows(page.locator(':focus'), 'Latest');
+
+  await page.getByRole('link', { name: 'Composer' }).press('Enter');
+  await shows(page.locator('h1:focus'), 'Composer');
+  assert.equal(await page.title(), 'Composer · Memo Explorer');
+});
+
+test('the chosen theme outlasts a reload', async (t) => {
+  const page = await open(t, stage.url, { colorScheme: 'light' });
+  const background = () =>
+    page.locator('body').evaluate((it) => getComputedStyle(it).backgroundColor);
+  await post(page, root).waitFor();
+  const light = await background();
+  await press(page, 'Dark theme');
+  await page.reload();
+  await page.getByRole('button', { name: 'Dark theme', pressed: true }).waitFor();
+  assert.notEqual(await background(), light);
+});
