@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{Seek, Write};
+use std::net::TcpListener;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -17,8 +18,8 @@ use ureq::http::{HeaderMap, Request};
 use crate::SimNode;
 
 /// Ends a test that would hang. It is no measure of speed.
-const PATIENCE: Duration = Duration::from_secs(120);
-const RETRY_INTERVAL: Duration = Duration::from_millis(5);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A temporary working folder, settings, and at most one `memo-host run` at a time.
 ///
@@ -26,6 +27,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Host {
     folder: TempDir,
     environment: BTreeMap<String, String>,
+    open_files: Option<u32>,
     process: Option<Child>,
     url: Option<String>,
     agent: Agent,
@@ -60,10 +62,18 @@ impl Host {
             folder: TempDir::with_prefix("memo-host-").expect("a temporary folder"),
             // Or the default would reach for a port that is not the test's own.
             environment: [("ZMQ_PORT".into(), "0".into())].into(),
+            open_files: None,
             process: None,
             url: None,
             agent: agent.build().into(),
         }
+    }
+
+    /// Only a client, of something that serves as a host does, such as a proxy.
+    pub fn at(url: &str) -> Self {
+        let mut client = Self::offline();
+        client.url = Some(url.into());
+        client
     }
 
     /// Not started. It will follow `node` closely, and serve on a free port.
@@ -94,6 +104,11 @@ impl Host {
 
     pub fn unset(&mut self, variable: &str) {
         self.environment.remove(variable);
+    }
+
+    /// For the next start, as `ulimit -n` does.
+    pub fn limit_open_files(&mut self, files: u32) {
+        self.open_files = Some(files);
     }
 
     pub fn point_at(&mut self, node: &SimNode) {
@@ -144,7 +159,7 @@ impl Host {
     #[track_caller]
     fn launch(&mut self, flags: &[&str]) {
         assert!(self.process.is_none(), "the host is running");
-        self.share_compiled_plugins();
+        self.prepare_data_dir();
         let log = File::create(self.log_path()).expect("a log file");
         let mut command = self.command(&[&["run"], flags].concat());
         let command = command.stdout(log.try_clone().unwrap()).stderr(log);
@@ -245,26 +260,35 @@ impl Host {
         process.expect("memo-host should start")
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    /// In the working folder and with the same settings, for the caller to start.
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
+        if let Some(files) = self.open_files {
+            command = Command::new("/bin/sh");
+            let script = format!(r#"ulimit -n {files} && exec "$0" "$@""#);
+            command.args(["-c", &script]).arg(binary());
+        }
         command.args(arguments).current_dir(self.folder());
         command.env_clear().envs(&self.environment);
         command.stdin(Stdio::null());
         command
     }
 
-    /// Compiling the plugin would otherwise be most of each test's time.
-    fn share_compiled_plugins(&self) {
-        if self.environment.contains_key("DATA_DIR") || self.folder().join(".env").exists() {
-            return;
+    fn prepare_data_dir(&self) {
+        let is_default =
+            !self.environment.contains_key("DATA_DIR") && !self.folder().join(".env").exists();
+        if is_default && !self.data_dir().exists() {
+            self.share_compiled_plugins();
         }
+    }
+
+    /// Compiling the plugin would otherwise be most of each test's time. A start does this by
+    /// itself for a new default data folder.
+    pub fn share_compiled_plugins(&self) {
         let shared = binary().with_file_name("compiled-plugins");
-        if fs::create_dir_all(&shared).is_ok()
-            && DirBuilder::new()
-                .mode(0o700)
-                .create(self.data_dir())
-                .is_ok()
-        {
+        let mut folders = DirBuilder::new();
+        folders.recursive(true).mode(0o700);
+        if folders.create(&shared).is_ok() && folders.create(self.data_dir()).is_ok() {
             symlink(shared, self.data_dir().join("compiled")).expect("a link in a new folder");
         }
     }
@@ -354,6 +378,12 @@ impl Host {
         self.url.as_deref().expect("the host was never started")
     }
 
+    /// Such as `127.0.0.1:40123`.
+    #[track_caller]
+    pub fn address(&self) -> &str {
+        self.url().trim_start_matches("http://")
+    }
+
     #[track_caller]
     pub fn get(&self, path: &str) -> Reply {
         self.request("GET", path, &[])
@@ -440,8 +470,21 @@ impl Outcome {
     }
 }
 
+/// A loopback port that was free a moment ago, for a program that cannot pick its own.
+pub fn free_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
+    listener.expect("a free port").port()
+}
+
+/// Says so past the test runner, which hides what a passing test prints.
+pub fn skip(reason: &str) {
+    let test = thread::current();
+    let name = test.name().unwrap_or("a test");
+    let _ = writeln!(std::io::stderr(), "SKIPPED {name}: {reason}");
+}
+
 /// Waits for a process to exit, or kills it and returns `None`.
-fn finish(mut process: Child) -> Option<ExitStatus> {
+pub(crate) fn finish(mut process: Child) -> Option<ExitStatus> {
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
         if let Some(status) = process.try_wait().expect("a child can be waited for") {

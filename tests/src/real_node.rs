@@ -1,0 +1,159 @@
+//! Runs a real Bitcoin Cash Node on regtest, on loopback and without peers.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::Instant;
+use std::{env, thread};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use ureq::Agent;
+
+use crate::host::{PATIENCE, RETRY_INTERVAL, finish};
+use crate::{Block, Host, free_port};
+
+const FLAGS: [&str; 10] = [
+    "-regtest",
+    "-expire=0",
+    "-listen=0",
+    "-connect=0",
+    "-dnsseed=0",
+    "-discover=0",
+    "-listenonion=0",
+    "-rpcbind=127.0.0.1",
+    "-rpcallowip=127.0.0.1",
+    // A node whose tip is old takes itself to be syncing, and announces no blocks.
+    "-maxtipage=2000000000",
+];
+
+/// It has no password, only its cookie. Dropping it kills the process and removes its folder.
+pub struct RealNode {
+    binary: PathBuf,
+    folder: TempDir,
+    flags: Vec<String>,
+    port: u16,
+    zmq_port: u16,
+    process: Option<Child>,
+    agent: Agent,
+}
+
+impl RealNode {
+    /// With further flags, such as `-txindex`. `None` unless `BITCOIND` names a binary.
+    pub fn start(flags: &[&str]) -> Option<Self> {
+        let binary = env::var_os("BITCOIND").filter(|path| !path.is_empty())?;
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE));
+        let mut node = Self {
+            binary: binary.into(),
+            folder: TempDir::with_prefix("memo-node-").expect("a temporary folder"),
+            flags: flags.iter().map(|&flag| flag.into()).collect(),
+            port: free_port(),
+            zmq_port: free_port(),
+            process: None,
+            agent: agent.build().into(),
+        };
+        node.resume();
+        Some(node)
+    }
+
+    /// Not started. It will follow this node, and serve on a free port.
+    pub fn host(&self) -> Host {
+        Host::offline()
+            .with("PORT", 0)
+            .with("RPC_IP", "127.0.0.1")
+            .with("RPC_PORT", self.port)
+            .with("ZMQ_PORT", self.zmq_port)
+            .with("RPC_COOKIE_FILE", self.cookie_file().display())
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    pub fn cookie_file(&self) -> PathBuf {
+        self.folder.path().join("regtest/.cookie")
+    }
+
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.call("stop", json!([]));
+        finish(self.process.take().expect("the node is stopped")).expect("the node should exit");
+    }
+
+    /// Starts on the same folder and ports, and returns once the node answers.
+    #[track_caller]
+    pub fn resume(&mut self) {
+        assert!(self.process.is_none(), "the node is running");
+        let log = File::create(self.log_path()).expect("a log file");
+        let zmq = |topic| format!("-zmqpub{topic}=tcp://127.0.0.1:{}", self.zmq_port);
+        let process = Command::new(&self.binary)
+            .args(FLAGS)
+            .arg(format!("-datadir={}", self.folder.path().display()))
+            .arg(format!("-rpcport={}", self.port))
+            .args(["rawtx", "hashblock"].map(zmq))
+            .args(&self.flags)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn();
+        self.process = Some(process.expect("BITCOIND should name a program"));
+        let deadline = Instant::now() + PATIENCE;
+        while let Err(error) = self.try_call("getblockcount", json!([])) {
+            let is_running =
+                (self.process.as_mut()).is_some_and(|it| it.try_wait().unwrap().is_none());
+            assert!(
+                is_running && Instant::now() < deadline,
+                "the node did not start ({error}): {}",
+                fs::read_to_string(self.log_path()).unwrap_or_default()
+            );
+            thread::sleep(10 * RETRY_INTERVAL);
+        }
+    }
+
+    /// The node must find it valid, on whichever branch.
+    #[track_caller]
+    pub fn submit(&self, block: &Block) {
+        let verdict = self.call("submitblock", json!([const_hex::encode(block.bytes())]));
+        assert!(
+            matches!(verdict.as_str(), None | Some("inconclusive" | "duplicate")),
+            "the node refuses {block:?}: {verdict}"
+        );
+    }
+
+    /// The result of a call, which must succeed.
+    #[track_caller]
+    pub fn call(&self, method: &str, params: Value) -> Value {
+        match self.try_call(method, params) {
+            Ok(result) => result,
+            Err(error) => panic!("{method}: {error}"),
+        }
+    }
+
+    pub fn try_call(&self, method: &str, params: Value) -> anyhow::Result<Value> {
+        let cookie = BASE64_STANDARD.encode(fs::read(self.cookie_file())?);
+        let response = (self.agent.post(format!("http://127.0.0.1:{}/", self.port)))
+            .header("authorization", format!("Basic {cookie}"))
+            .send(json!({ "method": method, "params": params }).to_string())?;
+        let body = std::io::read_to_string(response.into_body().into_reader())?;
+        let mut reply: Value = serde_json::from_str(&body)?;
+        anyhow::ensure!(reply["error"].is_null(), "{}", reply["error"]);
+        Ok(reply["result"].take())
+    }
+
+    fn log_path(&self) -> PathBuf {
+        self.folder.path().join("errors.log")
+    }
+}
+
+impl Drop for RealNode {
+    fn drop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+}
