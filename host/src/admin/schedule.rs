@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tracing::info;
 
 use crate::shutdown::Shutdown;
@@ -54,7 +54,8 @@ impl Schedule {
     }
 
     fn back_up(&self, database: &Database, height: u32) -> Result<()> {
-        fs::create_dir_all(&self.folder)?;
+        fs::create_dir_all(&self.folder)
+            .with_context(|| format!("cannot back up to {}", self.folder.display()))?;
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
             if path

@@ -206,7 +206,7 @@ impl Chain {
 
     /// On any branch.
     pub fn has_archived(&self, block: BlockId) -> Result<bool> {
-        Ok(self.snapshot.get(BLOCKS, &block.header_key())?.is_some())
+        Ok(self.raw_header(block)?.is_some())
     }
 
     /// `None` at the start height.
@@ -233,7 +233,7 @@ impl Chain {
     }
 
     pub fn header(&self, block: BlockId) -> Result<Header> {
-        let header = self.snapshot.get(BLOCKS, &block.header_key())?;
+        let header = self.raw_header(block)?;
         let header = header.with_context(|| format!("the archive lacks block {}", block.hash))?;
         Ok(consensus::deserialize(&header)?)
     }
@@ -244,7 +244,7 @@ impl Chain {
         options.fill_cache(false);
         let mut cursor = self.snapshot.cursor(BLOCKS, options);
         cursor.seek(id.header_key());
-        cursor.status()?;
+        self.snapshot.vet_archive(cursor.status())?;
         let header = cursor.value();
         let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
         let header = consensus::deserialize(header)?;
@@ -254,7 +254,7 @@ impl Chain {
             transactions.push(decode(record)?);
             cursor.next();
         }
-        cursor.status()?;
+        self.snapshot.vet_archive(cursor.status())?;
         Ok(ArchivedBlock {
             id,
             header,
@@ -280,8 +280,13 @@ impl Chain {
             }
             cursor.next();
         }
-        cursor.status()?;
+        self.snapshot.vet_archive(cursor.status())?;
         Ok(None)
+    }
+
+    fn raw_header(&self, block: BlockId) -> Result<Option<Vec<u8>>> {
+        let header = self.snapshot.get(BLOCKS, &block.header_key());
+        self.snapshot.vet_archive(header)
     }
 
     fn active_hash(&self, height: u32) -> Result<Option<BlockHash>> {

@@ -6,17 +6,21 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 use rocksdb::checkpoint::Checkpoint;
 use sha2::{Digest, Sha256};
 
 use super::Database;
-use super::folder::{self, DATABASE, DataFolder};
+use super::folder::{self, DATABASE, DataFolder, FORMAT_FILE};
 
 pub(super) const CHECKSUMS: &str = "SHA256SUMS";
 
 impl Database {
     /// Makes the folder `destination`, whole or not at all.
     pub fn back_up(&self, destination: &Path) -> Result<()> {
+        // Two backups to one name would clear each other's draft.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
         ensure!(
             is_vacant(destination)?,
             "{} already exists, and a backup overwrites nothing: name a new folder",
@@ -37,8 +41,11 @@ impl Database {
         Checkpoint::new(&self.db)?.create_checkpoint(draft.join(DATABASE))?;
         folder::write_format(draft)?;
         let mut checksums = File::create(draft.join(CHECKSUMS))?;
+        let mut names = vec![PathBuf::from(FORMAT_FILE)];
         for file in fs::read_dir(draft.join(DATABASE))? {
-            let name = Path::new(DATABASE).join(file?.file_name());
+            names.push(Path::new(DATABASE).join(file?.file_name()));
+        }
+        for name in names {
             writeln!(
                 checksums,
                 "{}  {}",
@@ -86,7 +93,7 @@ fn verify(source: &Path) -> Result<Vec<PathBuf>> {
             .split_once("  ")
             .map(|(sum, name)| (sum, PathBuf::from(name)));
         let is_own = |name: &Path| matches!(name.components().collect::<Vec<_>>()[..], [first, Component::Normal(_)] if first.as_os_str() == DATABASE);
-        let (expected, name) = (listed.filter(|(_, name)| is_own(name)))
+        let (expected, name) = (listed.filter(|(_, name)| name == FORMAT_FILE || is_own(name)))
             .with_context(|| format!("its {CHECKSUMS} is damaged"))?;
         let found = sha256(&source.join(&name))
             .with_context(|| format!("{} is missing or unreadable", name.display()))?;
@@ -95,7 +102,7 @@ fn verify(source: &Path) -> Result<Vec<PathBuf>> {
             "{} is damaged: its checksum differs",
             name.display()
         );
-        files.push(name);
+        files.extend(is_own(&name).then_some(name));
     }
     let present = fs::read_dir(source.join(DATABASE))?.count();
     ensure!(

@@ -39,6 +39,17 @@ impl Database {
         Ok(read?)
     }
 
+    /// Passes on the outcome of a read of the archive, with the remedy for damage.
+    pub(super) fn vet_archive<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {
+        read.map_err(|error| {
+            if error.kind() != ErrorKind::Corruption {
+                return error.into();
+            }
+            self.suspect();
+            beyond_repair(error, self.db.path())
+        })
+    }
+
     pub fn is_damaged(&self, generation: u32) -> bool {
         self.damaged.lock().contains(&generation)
     }
@@ -61,19 +72,25 @@ pub(super) fn is_suspected(path: &Path) -> bool {
     marker(path).exists()
 }
 
+/// RocksDB takes a folder without `CURRENT` for a new one, and deletes the tables in it.
+pub(super) fn check_current(path: &Path) -> Result<()> {
+    let mut files = fs::read_dir(path).into_iter().flatten().flatten();
+    let holds_data = |file: PathBuf| {
+        file.extension()
+            .is_some_and(|it| it == "sst" || it == "log")
+    };
+    if !path.join("CURRENT").exists() && files.any(|file| holds_data(file.path())) {
+        bail!(beyond_repair("its CURRENT file is missing", path));
+    }
+    Ok(())
+}
+
 /// Reads everything, and drops each generation that cannot be read.
 pub(super) fn repair(path: &Path) -> Result<()> {
     warn!("checking the whole database for damage");
-    let beyond_repair = |error| {
-        anyhow!(
-            "the archive in {} is damaged ({error}): fill a new --data-dir with `memo-host restore`, \
-             or index into one afresh",
-            path.display()
-        )
-    };
     let database = match Database::open_leniently(path) {
         Err(error) if is_out_of_space(&error) => bail!(explain(error, path)),
-        opened => opened.map_err(beyond_repair)?,
+        opened => opened.map_err(|error| beyond_repair(error, path))?,
     };
     let mut damaged = Vec::new();
     for name in Database::family_names(path) {
@@ -88,7 +105,7 @@ pub(super) fn repair(path: &Path) -> Result<()> {
             cursor.next();
         }
         if let Err(error) = cursor.status() {
-            damaged.push(generation_id(&name).ok_or_else(|| beyond_repair(error))?);
+            damaged.push(generation_id(&name).ok_or_else(|| beyond_repair(error, path))?);
         }
     }
     for id in damaged {
@@ -97,6 +114,15 @@ pub(super) fn repair(path: &Path) -> Result<()> {
     }
     let _ = fs::remove_file(marker(path));
     Ok(())
+}
+
+fn beyond_repair(cause: impl AsRef<str>, path: &Path) -> anyhow::Error {
+    anyhow!(
+        "the archive in {} is damaged ({}): fill a new --data-dir with `memo-host restore`, or \
+         index into one afresh",
+        path.display(),
+        cause.as_ref().replace("IO error: ", "")
+    )
 }
 
 pub(super) fn explain(error: rocksdb::Error, path: &Path) -> anyhow::Error {

@@ -54,6 +54,7 @@ pub struct DiskUse {
 
 impl Database {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
+        damage::check_current(path)?;
         if !damage::is_suspected(path) {
             match Self::open_with(path, false) {
                 Ok(database) => return Ok(Arc::new(database)),
@@ -121,7 +122,8 @@ impl Database {
     pub fn close(&self) -> Result<()> {
         let synced = self.db.flush_wal(true);
         self.db.cancel_all_background_work(true);
-        synced.context("cannot flush the database")
+        (synced.map_err(|error| damage::explain(error, self.db.path())))
+            .context("cannot flush the database")
     }
 
     pub(super) fn family(&self, name: &str) -> Result<Family<'_>> {
@@ -136,7 +138,7 @@ impl Database {
 }
 
 fn is_damage(error: &rocksdb::Error) -> bool {
-    error.kind() == ErrorKind::Corruption || error.as_ref().contains(".sst: No such file")
+    error.kind() == ErrorKind::Corruption || error.as_ref().contains("No such file")
 }
 
 fn cannot_open(error: rocksdb::Error, path: &Path) -> anyhow::Error {
@@ -207,7 +209,12 @@ impl Snapshot {
         family: usize,
         key: &[u8],
     ) -> Result<Option<T>> {
-        self.get(family, key)?.as_deref().map(decode).transpose()
+        let record = self.vet_archive(self.get(family, key))?;
+        record.as_deref().map(decode).transpose()
+    }
+
+    pub(super) fn vet_archive<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {
+        self.borrow_owner().vet_archive(read)
     }
 
     pub(super) fn cursor(

@@ -12,7 +12,7 @@ use super::backup::CHECKSUMS;
 /// Goes up whenever an older host could not read what this one writes.
 pub const FORMAT: u32 = 1;
 
-const FORMAT_FILE: &str = "FORMAT";
+pub(super) const FORMAT_FILE: &str = "FORMAT";
 const LOCK_FILE: &str = "LOCK";
 pub(super) const DATABASE: &str = "db";
 const SCRATCH: &str = "scratch";
