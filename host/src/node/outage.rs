@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tracing::{info, warn};
 
-/// Failures closer together than this are one episode in the log.
+/// Failures closer together than this are one episode in the log...
 const QUIET_PERIOD: Duration = Duration::from_secs(60);
+/// ...unless one goes on for longer than this.
+const BRIEF: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Outage(Mutex<Record>);
@@ -23,11 +25,12 @@ impl Outage {
         let mut record = self.0.lock();
         let now = Instant::now();
         let previous = record.last_failure.replace(now);
-        if record.current.is_none() && previous.is_none_or(|at| now - at > QUIET_PERIOD) {
+        let since = record.current.take().map_or(now, |(since, _)| since);
+        let is_news = previous.is_none_or(|at| now - at > QUIET_PERIOD) || now - since > BRIEF;
+        if is_news && !record.announced {
             warn!("{reason}; retrying");
             record.announced = true;
         }
-        let since = record.current.take().map_or(now, |(since, _)| since);
         record.current = Some((since, reason));
     }
 
