@@ -1,6 +1,8 @@
 //! The native host. It follows a node, archives the transactions that a plugin
 //! asks for, and lets the plugin index them and answer HTTP. It knows no Memo
 //! action. `docs/architecture.md` shows how the modules fit together.
+//!
+//! The binary is the product. `sandbox` and `store` are public only for its benchmarks.
 
 mod admin;
 mod chain;
@@ -11,8 +13,10 @@ mod index;
 mod mempool;
 mod metrics;
 mod node;
-mod sandbox;
+#[doc(hidden)]
+pub mod sandbox;
 mod shutdown;
 mod status;
-mod store;
+#[doc(hidden)]
+pub mod store;
 mod wire;

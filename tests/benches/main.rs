@@ -2,6 +2,7 @@
 
 mod catch_up;
 mod live;
+mod scale;
 mod table;
 
 use std::process::ExitCode;
@@ -11,8 +12,11 @@ use table::Table;
 type Benchmark = fn(&mut Table);
 
 /// `cargo bench --bench benchmarks NAME` runs those whose name has `NAME` in it.
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("catch_up", catch_up::measure), ("live", live::measure)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("catch_up", catch_up::measure),
+    ("live", live::measure),
+    ("scale", scale::measure),
+];
 
 fn main() -> ExitCode {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));

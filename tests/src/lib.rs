@@ -38,7 +38,7 @@ mod tx;
 pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use block::Block;
-pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, TxBuilder};
+pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, Language, TxBuilder};
 pub use events::{Event, EventStream, Timeline};
 pub use host::{Host, Outcome, Reply, free_port, skip};
 pub use mainnet::MainnetBlock;

@@ -1,7 +1,7 @@
 //! What the default plugin indexes and answers, through HTTP.
 
-mod agreement;
 mod addresses;
+mod agreement;
 mod authors;
 mod heavy_requests;
 mod heavy_transactions;

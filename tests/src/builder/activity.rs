@@ -1,6 +1,7 @@
 //! Many blocks of Memo transactions among ordinary ones.
 
 use std::collections::HashSet;
+use std::mem;
 
 use bitcoin::{OutPoint, Txid};
 use fastrand::Rng;
@@ -43,14 +44,16 @@ struct Turn {
     coin: Option<Coin>,
 }
 
-struct Generator<'a> {
-    chain: &'a mut ChainBuilder,
+pub(super) struct Generator<'a> {
+    pub chain: &'a mut ChainBuilder,
     rng: Rng,
     crowd: Crowd,
     authors: HashSet<u32>,
     traders: Vec<Account>,
     /// Payments that traders have received and not yet spent.
     receipts: Vec<(Account, Coin)>,
+    /// The next block's actions, and how many ordinary transactions it has.
+    planned: (Vec<Turn>, usize),
 }
 
 impl ChainBuilder {
@@ -65,33 +68,48 @@ impl ChainBuilder {
             memo_share,
             accounts,
         } = activity;
+        let mut generator = Generator::new(self, |seed| Crowd::new(seed, accounts), transactions);
+        let memos_among = |count: usize| (count as f64 * memo_share).round() as usize;
+        let mut memos = Vec::new();
+        for start in (0..transactions).step_by(per_block) {
+            let end = transactions.min(start + per_block);
+            let planned = memos_among(end) - memos_among(start);
+            memos.extend(generator.block(planned, end - start - planned));
+        }
+        memos.extend(generator.block(0, 0));
+        memos
+    }
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn new(
+        chain: &'a mut ChainBuilder,
+        crowd: impl FnOnce(u64) -> Crowd,
+        transactions: usize,
+    ) -> Self {
         let traders = (transactions / 200).clamp(1, MAX_TRADERS) as u32;
-        let mut generator = Generator {
-            rng: self.rng.fork(),
-            crowd: Crowd::new(self.rng.u64(..), accounts),
+        Self {
+            rng: chain.rng.fork(),
+            crowd: crowd(chain.rng.u64(..)),
             authors: HashSet::new(),
             traders: (0..traders)
                 .map(|index| Account::new(FIRST_TRADER + index))
                 .collect(),
             receipts: Vec::new(),
-            chain: self,
-        };
-        let memos_among = |count: usize| (count as f64 * memo_share).round() as usize;
-        let mut memos = Vec::new();
-        let (mut turns, mut ordinary) = (Vec::new(), 0);
-        for start in (0..transactions).step_by(per_block) {
-            let end = transactions.min(start + per_block);
-            let mut next_turns = generator.plan(memos_among(end) - memos_among(start));
-            memos.extend(generator.mine(turns, ordinary, &mut next_turns));
-            ordinary = end - start - next_turns.len();
-            turns = next_turns;
+            planned: (Vec::new(), 0),
+            chain,
         }
-        memos.extend(generator.mine(turns, ordinary, &mut []));
-        memos
     }
-}
 
-impl Generator<'_> {
+    /// Plans a block, and mines the one that was planned before. Returns that one's actions.
+    pub(super) fn block(&mut self, memos: usize, ordinary: usize) -> Vec<Txid> {
+        let mut next_turns = self.plan(memos);
+        let (turns, planned_ordinary) = mem::take(&mut self.planned);
+        let mined = self.mine(turns, planned_ordinary, &mut next_turns);
+        self.planned = (next_turns, ordinary);
+        mined
+    }
+
     fn plan(&mut self, count: usize) -> Vec<Turn> {
         let turn = |_| {
             let author = self.crowd.someone();

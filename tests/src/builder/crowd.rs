@@ -6,7 +6,7 @@ use bitcoin::Txid;
 use bitcoin::hashes::Hash;
 use fastrand::Rng;
 
-use super::{Account, ChainBuilder};
+use super::{Account, ChainBuilder, Language};
 use crate::script::{self, wire};
 
 const WORDS: [&str; 32] = [
@@ -53,6 +53,7 @@ const TOPICS: [&str; 8] = [
     "日本語",
     "test",
 ];
+const LANGUAGE_TOPICS: usize = 3000;
 /// Most references go to one of the latest so many targets.
 const RECENT: usize = 50;
 
@@ -117,6 +118,8 @@ pub struct Crowd {
     posts: Vec<Target>,
     polls: Vec<Target>,
     options: Vec<Target>,
+    /// In place of the few `WORDS` and `TOPICS`.
+    language: Option<Language>,
 }
 
 impl Crowd {
@@ -129,7 +132,14 @@ impl Crowd {
             posts: Vec::new(),
             polls: Vec::new(),
             options: Vec::new(),
+            language: None,
         }
+    }
+
+    #[must_use]
+    pub fn speaking(self, language: Language) -> Self {
+        let language = Some(language);
+        Self { language, ..self }
     }
 
     /// Makes one Memo transaction pending.
@@ -150,7 +160,11 @@ impl Crowd {
         let target = wire(target);
         let other = self.someone();
         let hash = other.key_hash();
-        let topic = TOPICS[self.rng.usize(..TOPICS.len())].as_bytes();
+        let topic = match &self.language {
+            Some(language) => language.draw(&mut self.rng, LANGUAGE_TOPICS),
+            None => TOPICS[self.rng.usize(..TOPICS.len())],
+        };
+        let topic: &[u8] = &Vec::from(topic);
         let sats = self.rng.u64(546..10_000);
         let tx = chain.tx(author);
         let tx = if self.rng.u8(..4) == 0 {
@@ -224,7 +238,10 @@ impl Crowd {
     /// At least one word, and at most `max_bytes`.
     fn text(&mut self, max_bytes: usize) -> Vec<u8> {
         let limit = self.rng.usize(..=max_bytes);
-        let mut word = || WORDS[self.rng.usize(..WORDS.len())].as_bytes();
+        let mut word = || match &self.language {
+            Some(language) => language.draw(&mut self.rng, usize::MAX).as_bytes(),
+            None => WORDS[self.rng.usize(..WORDS.len())].as_bytes(),
+        };
         let mut text = word().to_vec();
         loop {
             let next = word();

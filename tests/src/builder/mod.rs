@@ -4,6 +4,8 @@ mod account;
 mod activity;
 mod crowd;
 mod forgery;
+mod history;
+mod language;
 mod mining;
 mod tx_builder;
 mod wallet;
@@ -18,6 +20,7 @@ pub use self::account::Account;
 pub use self::activity::Activity;
 pub use self::crowd::Crowd;
 pub use self::forgery::Forgery;
+pub use self::language::Language;
 pub use self::tx_builder::TxBuilder;
 pub use self::wallet::Coin;
 

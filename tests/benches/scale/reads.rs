@@ -1,0 +1,205 @@
+//! Pages and searches over HTTP.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use memo_testkit::{Account, Host, Language};
+use serde_json::Value;
+
+use crate::table::Table;
+
+const PAGE: usize = 50;
+/// Each route is asked for this many different pages, in turn.
+const PAGES: usize = 10;
+const REQUESTS: usize = 1000;
+const SEARCHES: usize = 100;
+const CLIENTS: usize = 4;
+const THROUGHPUT_TIME: Duration = Duration::from_secs(2);
+
+pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language) {
+    let routes = [whole, tenth].map(|host| routes(host, language));
+    let (mut ratios, mut slowest, mut rates) = (Vec::new(), Vec::new(), Vec::new());
+    for ((name, urls), (_, smaller)) in routes[0].iter().zip(&routes[1]) {
+        // In turn, so that both meet the same noise.
+        let pairs = (0..REQUESTS).map(|n| {
+            (
+                time(whole, &urls[n % urls.len()]),
+                time(tenth, &smaller[n % smaller.len()]),
+            )
+        });
+        let (times, baseline): (Vec<_>, Vec<_>) = pairs.unzip();
+        let (median, rate) = (quantile(&times, 0.5), throughput(whole, urls));
+        let ratio = median / quantile(&baseline, 0.5);
+        println!(
+            "  {name}: median {median:.2} ms, {ratio:.2} times a tenth's, p99 {:.2} ms, {rate:.0}/s",
+            p99(&times)
+        );
+        ratios.push(ratio);
+        slowest.push(p99(&times));
+        rates.push(rate);
+    }
+    let worst = |values: Vec<f64>, pick: fn(f64, f64) -> f64| {
+        values.into_iter().reduce(pick).into_iter().collect()
+    };
+    table
+        .add(
+            "A page over that on a tenth, worst route",
+            "times",
+            worst(ratios, f64::max),
+        )
+        .at_most(1.3);
+    table
+        .add("A page's p99, worst route", "ms", worst(slowest, f64::max))
+        .at_most(5.0);
+    table
+        .add("Pages, worst route", "a second", worst(rates, f64::min))
+        .at_least(2000.0);
+}
+
+/// Returns a term that no text has.
+pub fn search(table: &mut Table, host: &Host, language: &Language) -> String {
+    let url = |term: &str| {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("q", term)
+            .finish();
+        format!("/v1/search?{query}")
+    };
+    let long_words = |from| {
+        (from..)
+            .map(|rank| language.word(rank))
+            .filter(|word| word.len() >= 6)
+    };
+    // Made of common syllables, which filters can tell least about.
+    let mut unspoken = long_words(100)
+        .zip(long_words(300))
+        .map(|(a, b)| format!("{a}{b}"));
+    let kinds: [(_, Vec<String>); 3] = [
+        (
+            "common",
+            (0..PAGES).map(|rank| language.word(rank).into()).collect(),
+        ),
+        (
+            "rare",
+            long_words(29_000).take(PAGES).map(String::from).collect(),
+        ),
+        ("absent", unspoken.by_ref().take(PAGES).collect()),
+    ];
+    for (kind, terms) in &kinds {
+        let times: Vec<_> = (0..SEARCHES)
+            .map(|n| time(host, &url(&terms[n % terms.len()])))
+            .collect();
+        table
+            .add(
+                &format!("Search p99, {kind} terms"),
+                "ms",
+                vec![p99(&times)],
+            )
+            .at_most(50.0);
+    }
+    unspoken.next().unwrap()
+}
+
+pub fn latencies_until(host: &Host, mut is_over: impl FnMut() -> bool) -> Vec<f64> {
+    let mut times = Vec::new();
+    while !is_over() {
+        times.push(time(host, "/v1/posts"));
+        thread::sleep(Duration::from_millis(2));
+    }
+    times
+}
+
+pub fn p99(times: &[f64]) -> f64 {
+    quantile(times, 0.99)
+}
+
+/// Full pages only, so that both hosts do the same work.
+fn routes(host: &Host, language: &Language) -> Vec<(&'static str, Vec<String>)> {
+    let busiest = Account::new(0).address("bchreg");
+    let argument = &host.json("/v1/search/posts?q=I+am+right.")["items"];
+    let threads = argument
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|post| format!("/v1/posts/{}/thread?", text(&post["txid"])));
+    let threads = threads
+        .flat_map(|thread| full_pages(host, &thread))
+        .take(PAGES)
+        .collect();
+    let feeds = [
+        ("recent", "/v1/posts?".into()),
+        ("by account", format!("/v1/accounts/{busiest}/posts?")),
+        ("following", format!("/v1/accounts/{busiest}/feed?")),
+        ("topic", format!("/v1/topics/{}/posts?", language.word(0))),
+        ("top", "/v1/posts/top?period=month&".into()),
+        (
+            "notifications",
+            format!("/v1/accounts/{busiest}/notifications?"),
+        ),
+    ];
+    let mut routes: Vec<_> = feeds
+        .map(|(name, first): (_, String)| (name, full_pages(host, &first)))
+        .into();
+    routes.push(("thread", threads));
+    routes.push((
+        "PSF's recent",
+        (0..PAGES)
+            .map(|n| format!("/posts/recent?limit={PAGE}&offset={}", n * PAGE))
+            .collect(),
+    ));
+    assert!(
+        routes.iter().all(|(_, urls)| !urls.is_empty()),
+        "{routes:?}"
+    );
+    routes
+}
+
+fn full_pages(host: &Host, first: &str) -> Vec<String> {
+    let (mut urls, mut url) = (Vec::new(), first.to_owned());
+    loop {
+        let page = host.json(&url);
+        if page["items"].as_array().unwrap().len() == PAGE {
+            urls.push(url);
+        }
+        if urls.len() == PAGES || page["next"].is_null() {
+            return urls;
+        }
+        url = format!("{first}cursor={}", text(&page["next"]));
+    }
+}
+
+fn throughput(host: &Host, urls: &[String]) -> f64 {
+    let started = Instant::now();
+    let client = || {
+        let urls = urls
+            .iter()
+            .cycle()
+            .take_while(|_| started.elapsed() < THROUGHPUT_TIME);
+        urls.map(|url| time(host, url)).collect::<Vec<_>>().len()
+    };
+    let answered: usize = thread::scope(|scope| {
+        let clients = [(); CLIENTS].map(|()| scope.spawn(client));
+        clients
+            .into_iter()
+            .map(|client| client.join().unwrap())
+            .sum()
+    });
+    answered as f64 / started.elapsed().as_secs_f64()
+}
+
+/// In milliseconds.
+fn time(host: &Host, url: &str) -> f64 {
+    let started = Instant::now();
+    let reply = host.get(url);
+    assert_eq!(reply.status, 200, "{url}: {}", reply.body);
+    started.elapsed().as_secs_f64() * 1000.0
+}
+
+fn quantile(times: &[f64], share: f64) -> f64 {
+    let mut sorted = times.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[((sorted.len() - 1) as f64 * share).round() as usize]
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
