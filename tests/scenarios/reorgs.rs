@@ -143,3 +143,47 @@ fn a_node_that_syncs_anew_is_not_taken_for_a_reorg() {
     host.wait_for_log("waiting for the node, at height 4");
     assert_eq!(host.status()["height"], chain.height());
 }
+
+#[test]
+fn a_shrinking_chain_is_followed_in_initial_download_and_below_the_start() {
+    let (mut chain, _) = one_post();
+    let posts = [(); 2].map(|()| mine_post(&mut chain, "dropped"));
+    let config = NodeConfig {
+        initial_block_download: true,
+        ..NodeConfig::default()
+    };
+    let node = SimNode::start(config, chain.blocks());
+    let mut host = Host::new(&node).with("START_BLOCK_HEIGHT", 3);
+    host.sync(&node);
+
+    node.disconnect();
+    host.wait_for_tip(&node);
+    node.reorg(2, &[]);
+    node.mempool()
+        .into_iter()
+        .for_each(|txid| node.remove_from_mempool(txid));
+    host.wait_for("an empty index", |host| {
+        host.status()["height"].is_null().then_some(())
+    });
+    host.wait_for("no posts", |host| {
+        posts
+            .iter()
+            .all(|&post| post_text(host, post).is_none())
+            .then_some(())
+    });
+
+    node.reorg(0, &chain.blocks()[2..]);
+    host.wait_for_tip(&node);
+    assert_eq!(post_text(&host, posts[1]).unwrap(), "dropped");
+}
+
+#[test]
+fn what_is_final_follows_the_tip_down() {
+    let (mut chain, _) = one_post();
+    chain.mine_empty(18);
+    let node = serve(&chain);
+    let mut host = Host::synced(&node);
+    node.reorg(5, &[]);
+    host.wait_for_tip(&node);
+    assert_eq!(host.status()["finalHeight"], 5);
+}

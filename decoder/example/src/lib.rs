@@ -6,14 +6,16 @@ extern crate alloc;
 
 use alloc::vec::Vec;
 
-use memo_plugin::contract::{Context, Manifest, Network, Request, Response, Transaction, Write};
+use memo_plugin::contract::{
+    Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,
+};
 use memo_plugin::custom::{self, CustomAction};
 use memo_plugin::decoder::{Code, KeyHash, Txid};
 use memo_plugin::http::{Outcome, Query, Refusal, json};
 use memo_plugin::index::rejections::Rejection;
 use memo_plugin::serde_json::json;
 use memo_plugin::store::{Batch, List, Position, Store, Table};
-use memo_plugin::{Memo, Plugin, export_plugin, index};
+use memo_plugin::{Memo, Plugin, events, export_plugin, index};
 
 const BOOKMARK: Code = Code(0x70);
 /// Each account's bookmarked txids, in chain order. Tags from `0x80` are free.
@@ -44,6 +46,24 @@ impl Plugin for Bookmarks {
         batch.into_writes()
     }
 
+    fn announce(store: &dyn Store, context: &Context, transaction: &Transaction) -> Vec<Event> {
+        let mut events = Memo::announce(store, context, transaction);
+        events.extend(custom::actions(transaction, BOOKMARK).filter_map(|action| {
+            let post = bookmarked(&action).ok()?;
+            Some(action.event(context, "bookmark", json!({ "post": post })))
+        }));
+        events
+    }
+
+    fn subscribe(
+        store: &dyn Store,
+        context: &Context,
+        request: &Request,
+    ) -> Result<Subscription, Response> {
+        let query = Query::new(store, context, request);
+        events::subscribe(&query, &["bookmark"]).map_err(Refusal::into_problem)
+    }
+
     fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {
         let mut query = Query::new(store, context, request);
         if request.method == "GET" && query.matches("/v1/accounts/{address}/bookmarks") {
@@ -53,17 +73,19 @@ impl Plugin for Bookmarks {
     }
 }
 
-fn bookmark(batch: &mut Batch, action: &CustomAction) -> Result<(), Rejection> {
+fn bookmarked(action: &CustomAction) -> Result<Txid, Rejection> {
     let [post] = action.pushes[..] else {
         return Err(Rejection::new("pushCount", "a bookmark has one push"));
     };
-    let post = post
-        .try_into()
-        .map_err(|_| Rejection::new("fieldLength", "a txid has 32 bytes"))?;
+    let wrong_length = |_| Rejection::new("fieldLength", "a txid has 32 bytes");
+    post.try_into().map(Txid::from_wire).map_err(wrong_length)
+}
+
+fn bookmark(batch: &mut Batch, action: &CustomAction) -> Result<(), Rejection> {
     batch.put(
         &BOOKMARKS,
         &(action.author, action.position),
-        &Txid::from_wire(post),
+        &bookmarked(action)?,
     );
     Ok(())
 }

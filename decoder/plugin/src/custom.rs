@@ -1,15 +1,18 @@
 //! For a plugin that adds an action: the outputs whose code the decoder does not know.
 
+use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use memo_decoder::{Code, KeyHash, Txid};
+use serde_json::{Value, json};
 
-use crate::contract::Transaction;
+use crate::contract::{Context, Event, Transaction};
+use crate::events::{Tag, encode};
 use crate::index::rejections::{REJECTIONS, Rejection};
 use crate::store::{Batch, Position};
 
 pub struct CustomAction<'a> {
-    pub txid: Txid,
+    pub transaction: &'a Transaction,
     pub position: Position,
     pub author: KeyHash,
     pub verified: bool,
@@ -17,7 +20,37 @@ pub struct CustomAction<'a> {
     pub pushes: Vec<&'a [u8]>,
 }
 
-/// Hands `handler` each output of `transaction` that has `code` and an author.
+impl CustomAction<'_> {
+    /// `fields`, which is an object, with what every event has. It is tagged so that mutes
+    /// and the filters `action`, `account` and `following` apply.
+    pub fn event(&self, context: &Context, name: &'static str, mut fields: Value) -> Event {
+        let Transaction {
+            height,
+            seen,
+            pending,
+            ..
+        } = *self.transaction;
+        fields["txid"] = json!(self.transaction.id());
+        fields["vout"] = json!(self.position.vout);
+        fields["action"] = json!(name);
+        fields["author"] = json!({ "address": self.author.address(context.network.into()) });
+        fields["verified"] = json!(self.verified);
+        fields["height"] = json!((!pending).then_some(height));
+        fields["time"] = json!(seen);
+        Event {
+            output: self.position.vout,
+            tags: encode([Tag::Action(name), Tag::Author(self.author)]),
+            data: fields.to_string(),
+        }
+    }
+}
+
+/// The outputs of `transaction` that have `code`, if it has an author.
+pub fn actions(transaction: &Transaction, code: Code) -> impl Iterator<Item = CustomAction<'_>> {
+    outputs(transaction, code).filter_map(|(_, action)| action)
+}
+
+/// Hands `handler` each of those [`actions`].
 ///
 /// Call it after [`index::apply`](crate::index::apply), which has rejected those outputs as
 /// unknown: the handler's verdict replaces that.
@@ -27,32 +60,39 @@ pub fn handle(
     code: Code,
     mut handler: impl FnMut(&mut Batch, &CustomAction) -> Result<(), Rejection>,
 ) {
-    let Ok(parsed) = memo_decoder::Transaction::parse(&transaction.raw) else {
-        return;
-    };
-    let mut signer = None;
-    for (vout, decoded) in parsed.memo_outputs() {
-        let unknown = decoded
-            .err()
-            .filter(|rejection| rejection.code() == Some(code));
-        let Some(pushes) = unknown.and_then(|rejection| rejection.pushes()) else {
-            continue;
-        };
-        let signer = signer.get_or_insert_with(|| parsed.signer(&transaction.spent_scripts()));
-        let verdict = signer.ok_or_else(Rejection::no_author).and_then(|signer| {
-            let action = CustomAction {
-                txid: transaction.id(),
-                position: transaction.position(vout),
-                author: signer.key_hash,
-                verified: signer.verified,
-                pushes: pushes.collect(),
-            };
-            handler(batch, &action)
-        });
-        let key = (transaction.id(), vout.to_be_bytes());
-        match verdict {
+    for (vout, action) in outputs(transaction, code) {
+        let key: (Txid, _) = (transaction.id(), vout.to_be_bytes());
+        match action
+            .ok_or_else(Rejection::no_author)
+            .and_then(|it| handler(batch, &it))
+        {
             Ok(()) => batch.delete(&REJECTIONS, &key),
             Err(rejection) => batch.put(&REJECTIONS, &key, &rejection),
         }
     }
+}
+
+fn outputs(
+    transaction: &Transaction,
+    code: Code,
+) -> impl Iterator<Item = (u32, Option<CustomAction<'_>>)> {
+    let parsed = memo_decoder::Transaction::parse(&transaction.raw).ok();
+    let mut signer = None;
+    (parsed.into_iter().flat_map(|parsed| parsed.memo_outputs())).filter_map(
+        move |(vout, decoded)| {
+            let pushes = decoded
+                .err()
+                .filter(|rejection| rejection.code() == Some(code))?
+                .pushes()?;
+            let signer = signer.get_or_insert_with(|| parsed?.signer(&transaction.spent_scripts()));
+            let action = signer.map(|signer| CustomAction {
+                transaction,
+                position: transaction.position(vout),
+                author: signer.key_hash,
+                verified: signer.verified,
+                pushes: pushes.collect(),
+            });
+            Some((vout, action))
+        },
+    )
 }

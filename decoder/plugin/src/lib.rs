@@ -7,7 +7,7 @@ extern crate alloc;
 
 pub mod contract;
 pub mod custom;
-mod events;
+pub mod events;
 pub mod http;
 pub mod index;
 mod psf;
@@ -58,7 +58,7 @@ pub trait Plugin {
         context: &Context,
         request: &Request,
     ) -> Result<Subscription, Response> {
-        events::subscribe(&Query::new(store, context, request)).map_err(Refusal::into_problem)
+        events::subscribe(&Query::new(store, context, request), &[]).map_err(Refusal::into_problem)
     }
 
     fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {

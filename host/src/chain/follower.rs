@@ -108,8 +108,10 @@ impl Follower {
 
         let fork = self.last_common_block(&chain, &node)?;
         let first = fork.map_or(chain.origin().start_height, |fork| fork.height + 1);
-        // A node that is still syncing has not dropped our newer blocks: it has yet to see them.
-        if first > node.height && (node.syncing || fork.is_none()) {
+        if first > node.height
+            && (node.syncing || fork.is_none())
+            && self.is_behind(&node, &chain)?
+        {
             if !std::mem::replace(&mut said.waiting, true) {
                 let wanted = chain.tip().map_or(first, |tip| tip.height);
                 info!(
@@ -127,7 +129,7 @@ impl Follower {
             info!("a reorg of depth {depth} starts at height {first}");
         }
 
-        if node.height + 1 - first > CATCHING_UP_BLOCKS {
+        if (node.height + 1).saturating_sub(first) > CATCHING_UP_BLOCKS {
             self.mempool.catching_up();
         }
         let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
@@ -186,6 +188,14 @@ impl Follower {
                 Ok(chain)
             }
         }
+    }
+
+    /// Whether a node that lacks our newest blocks has yet to see them, rather than dropped them.
+    fn is_behind(&self, node: &ChainInfo, chain: &Chain) -> Result<bool> {
+        Ok(match chain.tip() {
+            Some(tip) => node.headers > node.height || !self.node.knows(tip.hash)?,
+            None => true,
+        })
     }
 
     fn last_common_block(&self, chain: &Chain, node: &ChainInfo) -> Result<Option<BlockId>> {

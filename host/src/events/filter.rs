@@ -27,6 +27,11 @@ impl From<Subscription> for Filter {
 }
 
 impl Filter {
+    /// Whether actions, such as a mute, can change it.
+    pub fn depends_on_state(&self) -> bool {
+        !self.renew_on.is_empty()
+    }
+
     pub fn passes(&self, tags: &[Vec<u8>]) -> bool {
         self.wants(tags) && !self.excludes(tags)
     }

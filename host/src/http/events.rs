@@ -30,6 +30,9 @@ const LONGEST_LAG: Duration = Duration::from_secs(120);
 const BLOCK_WAIT: Duration = Duration::from_secs(2);
 const BLOCK_WAIT_STEP: Duration = Duration::from_millis(50);
 
+const UNREAD_MEMPOOL: &str =
+    "the mempool is not read yet, and may hold what this filter depends on";
+
 struct Subscriber {
     api: Arc<Api>,
     request: Request,
@@ -53,15 +56,20 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
             api.max_subscribers
         ));
     };
-    let Some(joined) = join(&api, mark).await else {
-        return unavailable("nothing is indexed yet".into());
-    };
-    let filter = match filter_for(&api, &joined.view, &request).await {
-        Ok(Ok(filter)) => filter,
-        Ok(Err(refused)) => {
-            return to_http(refused).unwrap_or_else(|error| plugin_failure(&uri, &error));
+    let deadline = Instant::now() + BLOCK_WAIT;
+    let (joined, filter) = loop {
+        let Some(joined) = join(&api, mark).await else {
+            return unavailable("nothing is indexed yet".into());
+        };
+        match filter_for(&api, &joined.view, &request).await {
+            Ok(Ok(filter)) if can_be_trusted(&filter, &joined.view) => break (joined, filter),
+            Ok(Ok(_)) if Instant::now() < deadline => sleep(BLOCK_WAIT_STEP).await,
+            Ok(Ok(_)) => return unavailable(UNREAD_MEMPOOL.into()),
+            Ok(Err(refused)) => {
+                return to_http(refused).unwrap_or_else(|error| plugin_failure(&uri, &error));
+            }
+            Err(error) => return plugin_failure(&uri, &error),
         }
-        Err(error) => return plugin_failure(&uri, &error),
     };
 
     let subscriber = Subscriber {
@@ -118,6 +126,10 @@ async fn join(api: &Api, mark: Option<Mark>) -> Option<Joined> {
         }
         sleep(BLOCK_WAIT_STEP).await;
     }
+}
+
+fn can_be_trusted(filter: &Filter, view: &View) -> bool {
+    view.pending.is_loaded || !filter.depends_on_state()
 }
 
 async fn filter_for(
@@ -189,6 +201,7 @@ impl Subscriber {
         let renewed = filter_for(&self.api, view, &self.request).await?;
         let renewed =
             renewed.map_err(|refused| anyhow!("the plugin answered {}", refused.status))?;
+        ensure!(can_be_trusted(&renewed, view), UNREAD_MEMPOOL);
         Ok(std::mem::replace(&mut self.filter, renewed))
     }
 }

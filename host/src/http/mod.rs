@@ -64,6 +64,7 @@ pub async fn serve(
         .route("/health/live", get(monitoring::liveness))
         .route("/metrics", get(monitoring::metrics))
         .route("/v1/status", get(monitoring::status))
+        .route("/v1/status/", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
         .merge(page::routes())
         .method_not_allowed_fallback(read_only)

@@ -139,7 +139,11 @@ impl Confirmed {
     }
 
     pub fn view(&self, archive: &Chain) -> Result<View> {
-        let final_height = self.generation.cursor.map(|cursor| cursor.height);
+        // Not the cursor, which is higher once the chain has shrunk: replicas must agree.
+        let final_height = self
+            .tip()
+            .and_then(|tip| tip.height.checked_sub(LAYERED_BLOCKS));
+        let final_height = final_height.filter(|&height| height >= self.generation.start_height);
         let stack = self.layered(Stack::new(self.state.clone()));
         let mut origin = archive.origin().clone();
         if self.starts_late(archive) {

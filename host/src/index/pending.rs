@@ -18,6 +18,8 @@ use crate::store::{Layer, SharedLayer};
 pub struct PendingLayer {
     /// Two layers with one lineage differ only by what was appended.
     lineage: Arc<()>,
+    /// False while it is empty only because the mempool has not been read.
+    pub is_loaded: bool,
     pub writes: SharedLayer,
     pub shown: imbl::Vector<Arc<Shown>>,
     by_txid: imbl::HashMap<Txid, Arc<Shown>>,
@@ -164,6 +166,7 @@ impl Mempool {
             .map(|unmined| unmined.noticed)
             .filter(|&at| Some(at) > self.newest);
         self.newest = noticed.or(self.newest);
+        self.layer.is_loaded = self.is_loaded();
         (self.layer.clone(), noticed)
     }
 

@@ -87,7 +87,7 @@ impl Pool {
         }
         let state = match sighting.raw {
             None => State::Ordinary,
-            Some(raw) if self.kept >= self.limit || self.kept_bytes + raw.len() > KEPT_BYTES => {
+            Some(raw) if !self.has_room(1, raw.len()) || self.counts.overflowing > 0 => {
                 State::Overflowing
             }
             Some(raw) => State::Unverified {
@@ -127,6 +127,19 @@ impl Pool {
         gone.filter(|member| matches!(member.state, State::Ready(_)))
             .count()
             > 0
+    }
+
+    /// While any is overflowing, so are all that come later: one of the earlier may be a mute.
+    /// Once half of the room is free again they are forgotten, and so fetched anew.
+    pub fn readmit(&mut self) {
+        if self.counts.overflowing > 0 && self.has_room(self.limit.div_ceil(2), KEPT_BYTES / 2) {
+            (self.members).retain(|_, member| !matches!(member.state, State::Overflowing));
+            self.counts.overflowing = 0;
+        }
+    }
+
+    fn has_room(&self, transactions: usize, bytes: usize) -> bool {
+        self.kept + transactions <= self.limit && self.kept_bytes + bytes <= KEPT_BYTES
     }
 
     /// The unverified whose turn has come.

@@ -159,6 +159,7 @@ impl Tracking<'_> {
         };
         let listed: HashSet<_> = txids.iter().copied().collect();
         let mut changed = self.pool.keep_only(&listed);
+        self.pool.readmit();
         self.rested_at = Instant::now() + started.elapsed() * REST_PER_READING;
 
         // What was announced before the listing and is not on it has been mined or dropped.

@@ -11,6 +11,7 @@ pub mod zmq;
 use std::ops::Range;
 
 use bitcoin::{BlockHash, Txid};
+use serde::de::IgnoredAny;
 
 pub use credentials::Credentials;
 pub use error::{CallError, NodeError};
@@ -54,6 +55,18 @@ impl Node {
     pub fn zmq_notifications(&self) -> Result<Option<Vec<Notification>>, NodeError> {
         let method = Method("getzmqnotifications", Patience::Lookup);
         unless_refused(self.0.call(method, &NO_PARAMS))
+    }
+
+    /// On any branch.
+    pub fn knows(&self, block: BlockHash) -> Result<bool, NodeError> {
+        match self
+            .0
+            .call(Method("getblockheader", Patience::Lookup), &(block, false))
+        {
+            Ok(IgnoredAny) => Ok(true),
+            Err(NodeError::Call { error, .. }) if error.code == CallError::NOT_FOUND => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     pub fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, NodeError> {

@@ -15,6 +15,9 @@ pub struct ChainInfo {
     pub height: u32,
     #[serde(rename = "bestblockhash")]
     pub hash: BlockHash,
+    /// The height of the best header that it knows.
+    #[serde(default)]
+    pub headers: u32,
     #[serde(rename = "initialblockdownload", default)]
     pub syncing: bool,
     /// The lowest block that a pruned node still has.

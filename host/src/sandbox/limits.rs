@@ -82,7 +82,7 @@ pub fn check_reply(reply: &Response) -> Result<()> {
 
 /// The events of one transaction of `size` bytes.
 pub fn check_events(events: &[Event], size: usize) -> Result<()> {
-    let limit = (1 << 20) + 256 * size;
+    let limit = (1 << 20) + 512 * size;
     let bytes = events
         .iter()
         .map(|event| ITEM_COST as usize + event.data.len() + cost(&event.tags));

@@ -1,6 +1,6 @@
 //! Which events a subscriber gets.
 
-use memo_testkit::{EventStream, Txid};
+use memo_testkit::{EventStream, Fault, Txid};
 
 use super::stage::{FOLLOW, MUTE, Stage, TOPIC_MESSAGE, UNMUTE, actions, address, people};
 use crate::support::POST;
@@ -178,4 +178,19 @@ fn a_pending_mute_covers_a_block_that_is_served_with_it() {
     let events = stream.until_block(stage.fence());
     assert_eq!(stage.status_of(post).unwrap(), "confirmed");
     assert_eq!(actions(&events), [("retracted", mute), ("pending", mute)]);
+}
+
+#[test]
+fn a_viewer_gets_no_stream_until_the_mempool_is_read() {
+    let mut stage = Stage::new();
+    let [viewer] = people();
+    let url = format!("/v1/events?viewer={}", address(&viewer));
+    stage.node.inject(Fault::Hang.only("getrawmempool"));
+    stage.host.restart();
+    assert_eq!(stage.host.get(&url).status, 503);
+    stage.listen("");
+
+    stage.node.clear_faults();
+    stage.settle();
+    stage.listen(&url["/v1/events?".len()..]);
 }

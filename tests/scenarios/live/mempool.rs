@@ -193,3 +193,27 @@ fn status_reports_zmq_and_the_lag_of_both_paths() {
         }
     }
 }
+
+#[test]
+fn nothing_overtakes_an_action_that_overflowed() {
+    let mut stage = Stage::start(with_zmq(), |host| host.with("MAX_PENDING", 2));
+    let [viewer, pest, other] = people();
+    let fillers = [(); 2].map(|()| stage.post(&other, "filler"));
+    stage.settle();
+    let mute = stage.act(&viewer, 0x16, &[&pest.key_hash()]);
+    stage.wait_for_status("/mempool/overflowing", 1);
+
+    stage.chain.hold(mute);
+    stage.mine();
+    assert!(
+        fillers
+            .iter()
+            .all(|&post| stage.status_of(post).unwrap() == "confirmed")
+    );
+    stage.post(&pest, "muted");
+    stage.settle();
+    let feed = stage
+        .host
+        .json(&format!("/v1/posts?viewer={}", address(&viewer)));
+    assert_eq!(feed["items"].as_array().unwrap().len(), fillers.len());
+}

@@ -98,6 +98,8 @@ fn it_needs_no_node_and_keeps_what_is_pending() {
     node.stop();
     plugin(&host, "swap", example()).text();
     assert_eq!(host.json(&bookmarks_path())["items"][0]["pending"], true);
+    let told = EventStream::open(&host, "action=bookmark").until_action("pending", pending);
+    assert_eq!(told[0].data["post"], post.to_string());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Story, Topic};
+use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Story, Topic, script};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 
@@ -70,6 +70,10 @@ async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -
     }
 
     println!("\nThe recorded story is over. A made-up crowd goes on posting.");
+    println!(
+        "{} has made a bookmark, which only the example plugin reads.",
+        Account::new(0).address("bchreg")
+    );
     let mut chain = carry_on(story, node);
     let mut crowd = Crowd::new(1, CROWD.len() as u32);
     loop {
@@ -91,6 +95,15 @@ fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
     for txid in node.mempool() {
         chain.include(&story.txs[&txid].tx);
     }
+    // An action that only the example plugin knows, for trying a swap.
+    let post = story
+        .expected
+        .confirmed
+        .posts
+        .keys()
+        .next()
+        .expect("it has posts");
+    chain.memo(&Account::new(0), 0x70, &[&script::wire(*post)]);
     for (index, name) in (0..).zip(CROWD) {
         chain.memo(&Account::new(index), 0x01, &[name.as_bytes()]);
     }

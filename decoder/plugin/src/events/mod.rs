@@ -15,8 +15,9 @@ pub use self::subscribe::{FILTERS, subscribe};
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
 
+/// What filters look for. An event without its `Author` would get past every mute.
 #[derive(BorshSerialize)]
-enum Tag {
+pub enum Tag {
     Action(&'static str),
     Author(KeyHash),
     Topic(TopicId),
@@ -27,7 +28,7 @@ enum Tag {
     ChangesMutes(KeyHash),
 }
 
-fn encode(tags: impl IntoIterator<Item = Tag>) -> Vec<Vec<u8>> {
+pub fn encode(tags: impl IntoIterator<Item = Tag>) -> Vec<Vec<u8>> {
     let tags = tags.into_iter().map(|tag| borsh::to_vec(&tag));
     tags.map(|tag| tag.expect("a Vec takes any write"))
         .collect()

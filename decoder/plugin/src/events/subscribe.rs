@@ -50,7 +50,8 @@ pub const FILTERS: [Parameter; 8] = [
     LAST_EVENT_ID,
 ];
 
-pub fn subscribe(query: &Query) -> Outcome<Subscription> {
+/// `more_actions` are the names that a plugin adds to Memo's.
+pub fn subscribe(query: &Query, more_actions: &[&'static str]) -> Outcome<Subscription> {
     // A misspelt filter would otherwise let everything through.
     let known = FILTERS.map(|filter| filter.name);
     if let Some(unknown) = query.names().find(|name| !known.contains(name)) {
@@ -81,11 +82,10 @@ pub fn subscribe(query: &Query) -> Outcome<Subscription> {
             .filter(move |&it| it != reader)
     });
 
+    let actions = ACTION.some_of(query, &[Action::NAMES, more_actions].concat())?;
+
     let groups = [
-        (
-            ACTION,
-            encode(ACTION.some(query)?.into_iter().map(Tag::Action)),
-        ),
+        (ACTION, encode(actions.into_iter().map(Tag::Action))),
         (
             ACCOUNT,
             encode(accounts(&ACCOUNT)?.into_iter().map(Tag::Author)),

@@ -2,6 +2,7 @@
 
 mod query;
 mod reply;
+pub mod texts;
 
 pub use self::query::Query;
 pub use self::reply::{Outcome, Problem, Refusal, json, reply};

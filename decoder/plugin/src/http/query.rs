@@ -7,6 +7,7 @@ use memo_decoder::{Address, KeyHash, Network, Txid};
 use percent_encoding::percent_decode_str;
 
 use super::Refusal;
+use super::texts::TextAllowance;
 use crate::contract::{Context, Request, Transaction, View};
 use crate::index::relations::MUTES;
 use crate::store::{Reader, Store};
@@ -18,6 +19,7 @@ pub struct Query<'a> {
     /// With pending actions.
     pub state: Reader<'a>,
     pub confirmed: Reader<'a>,
+    pub texts: TextAllowance,
     store: &'a dyn Store,
     /// The path's come first.
     parameters: Vec<(Cow<'a, str>, Cow<'a, str>)>,
@@ -30,6 +32,7 @@ impl<'a> Query<'a> {
             request,
             state: Reader::new(store, View::WithPending),
             confirmed: Reader::new(store, View::Confirmed),
+            texts: TextAllowance::default(),
             store,
             parameters: form_urlencoded::parse(request.query.as_bytes()).collect(),
         }

@@ -99,7 +99,7 @@ fn page(
         .state
         .entries(page.iter().map(|(order, _)| order.position()));
     let posts = (entries.iter().zip(shapes::targets(query, &entries)))
-        .map(|(entry, target)| Post::new(query.address(entry.author), entry, &target))
+        .map(|(entry, target)| Post::new(query, query.address(entry.author), entry, &target))
         .collect();
     Ok(json(&Posts { posts, pagination }))
 }

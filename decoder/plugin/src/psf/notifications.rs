@@ -81,7 +81,7 @@ fn describe(query: &Query, entry: &Entry) -> (impl Ord + use<>, Value) {
         Action::Like { .. } => (1, json!({ "type": "like", "postTxid": post_txid })),
         Action::Reply { text, .. } => (
             2,
-            json!({ "type": "reply", "postTxid": post_txid, "text": text }),
+            json!({ "type": "reply", "postTxid": post_txid, "text": query.texts.fit(text) }),
         ),
         _ => (0, json!({ "type": "follow" })),
     };

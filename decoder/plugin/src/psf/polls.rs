@@ -47,13 +47,13 @@ pub fn option_record(query: &Query, option: &Entry, poll: Txid) -> Value {
     signed(
         query,
         option,
-        json!({ "pollTxid": poll, "option": option.text() }),
+        json!({ "pollTxid": poll, "option": query.texts.fit(option.text()) }),
     )
 }
 
 /// A vote that names an option also has `optionTxid`.
 pub fn vote_record(query: &Query, vote: &Entry, poll: Txid, option: Option<Txid>) -> Value {
-    let mut record = json!({ "pollTxid": poll, "comment": vote.text() });
+    let mut record = json!({ "pollTxid": poll, "comment": query.texts.fit(vote.text()) });
     if let Some(option) = option {
         record["optionTxid"] = json!(option);
     }

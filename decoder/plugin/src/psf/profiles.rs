@@ -43,12 +43,13 @@ pub fn recency(query: &Query, id: KeyHash) -> Option<Value> {
 fn profile(query: &Query, id: KeyHash) -> Option<Value> {
     let (state, account) = (query.state, query.state.account(id));
     let profile = state.setting(account.profile)?;
+    let fit = |entry: &Entry| query.texts.fit(entry.text()).into_owned();
     let record = json!({
         "addr": query.address(id),
-        "text": profile.text(),
+        "text": fit(&profile),
         "txid": profile.txid,
-        "name": state.filled_setting(account.name).as_ref().map(Entry::text),
-        "profilePicUrl": state.filled_setting(account.picture).as_ref().map(Entry::text),
+        "name": state.filled_setting(account.name).as_ref().map(fit),
+        "profilePicUrl": state.filled_setting(account.picture).as_ref().map(fit),
     });
     Some(stamped(
         &state.entry(account.newest_mined_psf_post?),

@@ -26,7 +26,8 @@ pub fn search(query: &Query) -> Outcome {
         .filter(|(_, post)| post.is_psf_top_level() && !muted.contains(&post.author))
         .filter_map(|(term, post)| term.is_in(post.text()).then_some((post.position, post)));
     let (posts, mut pagination) = paging.cut_sorted(posts, |run| {
-        let hit = |post: &Entry| signed(query, post, json!({ "text": post.text() }));
+        let hit =
+            |post: &Entry| signed(query, post, json!({ "text": query.texts.fit(post.text()) }));
         (run.iter()
             .map(|(_, post)| ((Reverse(post.seen), post.txid), hit(post))))
         .collect()
@@ -62,8 +63,8 @@ fn person(
     let address = query.address(found.account);
     let record = json!({
         "addr": address,
-        "name": name.map(Entry::text),
-        "text": profile.map(Entry::text),
+        "name": name.map(|it| query.texts.fit(it.text())),
+        "text": profile.map(|it| query.texts.fit(it.text())),
         "txid": name.or(profile).map(|entry| entry.txid),
         "seen": seen,
         "blockHeight": height,

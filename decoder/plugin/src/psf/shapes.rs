@@ -25,11 +25,11 @@ pub struct Post<'a> {
 }
 
 impl<'a> Post<'a> {
-    pub fn new(addr: String, entry: &'a Entry, target: &Target) -> Self {
+    pub fn new(query: &Query, addr: String, entry: &'a Entry, target: &Target) -> Self {
         Self {
             txid: entry.txid,
             addr,
-            text: entry.text().lossy(),
+            text: query.texts.fit(entry.text()),
             seen: entry.seen,
             block_height: entry.position.height,
             reply_count: target.replies,

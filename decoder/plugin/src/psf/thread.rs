@@ -37,7 +37,7 @@ pub fn whole(query: &Query) -> Outcome {
         }
         let address =
             (addresses.entry(entry.author)).or_insert_with(|| query.address(entry.author));
-        body.append(&mut json(&Post::new(address.clone(), &entry, &target)).body);
+        body.append(&mut json(&Post::new(query, address.clone(), &entry, &target)).body);
         body.pop();
         body.extend(br#","replies":["#);
 

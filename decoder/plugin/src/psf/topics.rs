@@ -41,7 +41,7 @@ pub fn followers(query: &Query) -> Outcome {
 
 pub fn summary(query: &Query, topic: &Topic) -> Value {
     json!({
-        "room": query.state.topic_name(topic),
+        "room": query.texts.fit(query.state.topic_name(topic).as_str().into()),
         "postCount": topic.psf_posts,
         "lastSeen": topic.psf_seen,
         "followerCount": topic.followers,

@@ -143,7 +143,7 @@ pub fn describe(presenter: &Presenter, id: KeyHash) -> Account {
         state, confirmed, ..
     } = *presenter.query;
     let (text, counted) = (
-        |entry: Entry| entry.text().lossy().into_owned(),
+        |entry: Entry| presenter.query.texts.fit(entry.text()).into_owned(),
         confirmed.account(id),
     );
     Account {
@@ -176,7 +176,8 @@ pub fn links<S: Value + Copy>(presenter: &Presenter, list: (&List<S>, S)) -> Out
             let entry = query.state.entry(position);
             Link {
                 account: presenter.author(other),
-                alias: Some(entry.text().lossy().into_owned()).filter(|alias| !alias.is_empty()),
+                alias: Some(presenter.query.texts.fit(entry.text()).into_owned())
+                    .filter(|alias| !alias.is_empty()),
                 txid: entry.txid.to_string(),
                 timing: timing(query, position.height, entry.seen, entry.pending),
             }
@@ -196,7 +197,7 @@ fn send(presenter: &Presenter, entry: &Entry) -> Send {
             .map(|address| address.to_string())
             .unwrap_or_default(),
         recipient: entry.addressee().map(|account| presenter.author(account)),
-        text: entry.text().lossy().into_owned(),
+        text: presenter.query.texts.fit(entry.text()).into_owned(),
         satoshis: satoshis(presenter.query, entry),
     }
 }

@@ -84,7 +84,7 @@ pub fn top(query: &Query) -> Outcome<Page<Post>> {
                 presenter.shows(author).then_some(standing.position),
             )
         });
-    let page = paging::fill(query, ranked, |standing| standing)?;
+    let page = paging::fill(query, ranked, |standing, _| standing)?;
     Ok(page.map(|position| presenter.post_at(position)))
 }
 

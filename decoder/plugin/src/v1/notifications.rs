@@ -120,7 +120,8 @@ fn describe(presenter: &Presenter, entry: &Entry) -> Notification {
         },
         stamp: presenter.stamp(entry),
         target: entry.reference().map(|txid| presenter.reference(txid)),
-        text: Some(entry.text().lossy().into_owned()).filter(|text| !text.is_empty()),
+        text: Some(presenter.query.texts.fit(entry.text()).into_owned())
+            .filter(|text| !text.is_empty()),
         satoshis: satoshis(presenter.query, entry),
     }
 }

@@ -1,6 +1,7 @@
 //! Pages, newest first, and the cursors between them. A cursor is a chain
 //! position, so it holds while posts arrive and on any replica.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -10,10 +11,14 @@ use serde::Serialize;
 
 use super::parameters::{self, CURSOR};
 use crate::http::{Outcome, Query, Refusal};
+use crate::index::entries::Entry;
 use crate::store::{List, Position, Span, Value};
 
 /// After looking at this many items a page ends, however few of them it kept.
 pub const LOOKED_AT: usize = 5_000;
+/// How many pending actions a cursor can list, and how far it looks for them.
+pub const LISTED: usize = 150;
+const LISTED_AMONG: usize = LOOKED_AT / 2;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "{T}Page")]
@@ -26,12 +31,21 @@ pub struct Page<T> {
 /// An item's position, and then its place among several items that share it.
 pub type Place = (Position, Position);
 
+/// Tells an action from the few others that a cursor lists, wherever a block moves it.
+pub type Fingerprint = [u8; 5];
+
+/// `since` is the first height that was not yet mined when paging began.
 #[derive(BorshSerialize, BorshDeserialize)]
-struct Bookmark {
-    position: Position,
-    within: Option<Position>,
-    /// If `position` is pending: the first height that was not yet mined when paging began.
-    unmined_from: Option<u32>,
+enum Bookmark {
+    Mined {
+        position: Position,
+        within: Option<Position>,
+    },
+    /// These were pending and are yet to be shown. Then come the blocks before `since`.
+    Owing { since: u32, owed: Vec<Fingerprint> },
+    /// Among more pending actions than a cursor can list. They keep their ranks while
+    /// they are pending, but any that is mined meanwhile is lost to this walk.
+    Pending { since: u32, place: Place },
 }
 
 impl<T> Page<T> {
@@ -41,6 +55,11 @@ impl<T> Page<T> {
             next: self.next,
         }
     }
+}
+
+pub fn fingerprint(entry: &Entry) -> Fingerprint {
+    let [a, b, c, d, e, ..] = entry.txid.to_wire();
+    [a, b, c, d, e ^ entry.position.vout as u8]
 }
 
 pub fn read_cursor<C: Value>(query: &Query) -> Outcome<Option<C>> {
@@ -58,25 +77,25 @@ pub fn write_cursor(cursor: &impl Value) -> String {
 }
 
 /// Takes a page from `items`, where `None` is one that was looked at and left out.
+/// `cursor_after` is given the page's last key, and the items that follow it.
 pub fn fill<K, T, C: Value>(
     query: &Query,
     items: impl Iterator<Item = (K, Option<T>)>,
-    cursor_after: impl FnOnce(K) -> C,
+    cursor_after: impl FnOnce(K, &mut dyn Iterator<Item = (K, Option<T>)>) -> C,
 ) -> Outcome<Page<T>> {
-    let limit = parameters::limit(query)?;
+    let (limit, mut items) = (parameters::limit(query)?, items.peekable());
     let (mut kept, mut last) = (Vec::new(), None);
-    for (looked_at, (key, item)) in items.enumerate() {
-        if looked_at == LOOKED_AT || item.is_some() && kept.len() == limit {
-            let next = last.map(|key| write_cursor(&cursor_after(key)));
-            return Ok(Page { items: kept, next });
-        }
+    for _ in 0..LOOKED_AT {
+        let Some((key, item)) = items.next_if(|(_, item)| item.is_none() || kept.len() < limit)
+        else {
+            break;
+        };
         kept.extend(item);
         last = Some(key);
     }
-    Ok(Page {
-        items: kept,
-        next: None,
-    })
+    let last = last.filter(|_| items.peek().is_some());
+    let next = last.map(|key| write_cursor(&cursor_after(key, &mut items)));
+    Ok(Page { items: kept, next })
 }
 
 /// A page of one list, made of what `keep` returns.
@@ -112,33 +131,77 @@ pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
     query: &Query,
     source: impl Fn(Span, Place) -> I,
 ) -> Outcome<Page<T>> {
-    let pending = query.pending_height();
-    let Bookmark {
-        mut position,
-        within,
-        unmined_from,
-    } = read_cursor(query)?.unwrap_or(Bookmark {
-        position: Position::END,
-        within: None,
-        unmined_from: None,
-    });
-    // A pending action keeps its rank while blocks arrive. Those mined since paging began have
-    // moved to the head of the list, and may have been shown already.
-    let mut start = Position::START;
-    if unmined_from.is_some() {
-        position.height = pending;
-        start = Position::block(pending);
-    }
-    let below = (position, within.unwrap_or(Position::END));
-    let end = within.map_or(position, |_| position.next());
-    let mined = unmined_from.map(|height| Position::START..Position::block(height.min(pending)));
-    let items = [start..end]
-        .into_iter()
-        .chain(mined)
-        .flat_map(|span| source(span, below));
-    fill(query, items, |(position, within)| Bookmark {
-        position,
-        within: Some(within).filter(|&within| within != Position::END),
-        unmined_from: (position.height >= pending).then(|| unmined_from.unwrap_or(pending)),
+    const TOP: Place = (Position::END, Position::END);
+    let (pending, source) = (query.pending_height(), &source);
+    let below = |start, place @ (position, within): Place| {
+        let end = if within == Position::END {
+            position
+        } else {
+            position.next()
+        };
+        source(start..end, place)
+    };
+    let before = |since: u32| {
+        let span = Position::START..Position::block(since.min(pending));
+        [span].into_iter().flat_map(move |span| source(span, TOP))
+    };
+    let fingerprint_at =
+        |(position, within): Place| fingerprint(&query.state.entry(position.min(within)));
+
+    let (since, items): (_, Box<dyn Iterator<Item = _>>) = match read_cursor(query)? {
+        None => (pending, Box::new(source(Position::ALL, TOP))),
+        Some(Bookmark::Mined { position, within }) => {
+            let place = (position, within.unwrap_or(Position::END));
+            (pending, Box::new(below(Position::START, place)))
+        }
+        Some(Bookmark::Owing { since, owed }) => {
+            let recent = source(Position::block(since.min(pending))..Position::END, TOP);
+            let recent = recent
+                .take(LISTED_AMONG)
+                .filter(move |(place, _)| owed.contains(&fingerprint_at(*place)));
+            (since.min(pending), Box::new(recent.chain(before(since))))
+        }
+        Some(Bookmark::Pending {
+            since,
+            place: (position, within),
+        }) => {
+            let place = (
+                Position {
+                    height: pending,
+                    ..position
+                },
+                within,
+            );
+            (
+                since.min(pending),
+                Box::new(below(Position::block(pending), place).chain(before(since))),
+            )
+        }
+    };
+
+    fill(query, items, |place @ (position, within), rest| {
+        if position.height < since {
+            let within = Some(within).filter(|&within| within != Position::END);
+            return Bookmark::Mined { position, within };
+        }
+        let recent = rest.take_while(|((position, _), _)| position.height >= since);
+        let recent: Vec<_> = recent.take(LISTED + 1).map(|(place, _)| place).collect();
+        // What is owed is searched for from the head of the list.
+        let is_near_head = || {
+            source(position..Position::END, TOP)
+                .nth(LISTED_AMONG / 2)
+                .is_none()
+        };
+        match recent.len() {
+            0 => Bookmark::Mined {
+                position: Position::block(since),
+                within: None,
+            },
+            ..=LISTED if position.height < pending || is_near_head() => {
+                let owed = recent.into_iter().map(fingerprint_at).collect();
+                Bookmark::Owing { since, owed }
+            }
+            _ => Bookmark::Pending { since, place },
+        }
     })
 }

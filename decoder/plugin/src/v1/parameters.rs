@@ -51,16 +51,21 @@ impl Parameter {
     }
 
     pub fn one(&self, query: &Query) -> Outcome<&'static str> {
-        (query.get(self.name)).map_or(Ok(self.choices()[0]), |given| self.choice(given))
+        let choices = self.choices();
+        (query.get(self.name)).map_or(Ok(choices[0]), |given| self.choice(given, choices))
     }
 
     pub fn some(&self, query: &Query) -> Outcome<Vec<&'static str>> {
+        self.some_of(query, self.choices())
+    }
+
+    pub fn some_of(&self, query: &Query, choices: &[&'static str]) -> Outcome<Vec<&'static str>> {
         let given = query.all(self.name).flat_map(|list| list.split(','));
         let chosen: Vec<_> = given
-            .map(|given| self.choice(given))
+            .map(|given| self.choice(given, choices))
             .collect::<Outcome<_>>()?;
         let wanted = |choice: &&str| chosen.is_empty() || chosen.contains(choice);
-        Ok(self.choices().iter().copied().filter(wanted).collect())
+        Ok(choices.iter().copied().filter(wanted).collect())
     }
 
     fn choices(&self) -> &'static [&'static str] {
@@ -70,8 +75,7 @@ impl Parameter {
         }
     }
 
-    fn choice(&self, given: &str) -> Outcome<&'static str> {
-        let choices = self.choices();
+    fn choice(&self, given: &str, choices: &[&'static str]) -> Outcome<&'static str> {
         let found = choices
             .iter()
             .find(|choice| choice.eq_ignore_ascii_case(given.trim()));

@@ -79,7 +79,7 @@ pub fn votes(query: &Query) -> Outcome<Page<Vote>> {
         Vote {
             stamp: presenter.stamp(&vote),
             option: option.map(|txid| txid.to_string()),
-            text: vote.text().lossy().into_owned(),
+            text: presenter.query.texts.fit(vote.text()).into_owned(),
         }
     }))
 }

@@ -1,27 +1,25 @@
 //! Posts and their authors, with all that a screen needs.
 
+use alloc::borrow::Cow;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::cell::RefCell;
+use core::ops::Not;
 
-use memo_decoder::{Action, KeyHash, Text, Txid};
+use memo_decoder::{Action, KeyHash, Txid};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::paging::{self, Page};
 use super::polls::{self, Poll};
-use crate::http::{Outcome, Query, Refusal};
+use crate::http::{Outcome, Query, Refusal, texts};
 use crate::index::entries::Entry;
 use crate::index::likes::{LIKERS, TIP_TOTALS};
 use crate::index::profiles::Setting;
 use crate::index::targets::TargetId;
 use crate::store::{List, Position, Value};
-
-/// A text that is repeated beside other items is cut to this many characters.
-/// Only a miner can publish a longer one.
-const EXCERPT_CHARS: usize = 1000;
 
 /// `pending` is in the mempool, and `final` has ten blocks on top of its own.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
@@ -75,6 +73,9 @@ pub struct Post {
     /// The bytes of a text that is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     text_hex: Option<String>,
+    /// Set if the reply had no room for all of `text`. Ask for the post alone.
+    #[serde(skip_serializing_if = "Not::not")]
+    truncated: bool,
     topic: Option<String>,
     /// What a reply answers.
     parent: Option<Reference>,
@@ -197,6 +198,7 @@ impl<'a> Presenter<'a> {
             id,
         ) = (self.query, TargetId::of(entry.txid));
         let (action, text) = (entry.action(), entry.text());
+        let whole = self.query.texts.whole(text);
         let target = confirmed.target(entry.txid);
         let is_tippable = target.likers > 0 && !entry.pending;
         let tips = is_tippable.then(|| confirmed.get(&TIP_TOTALS, &(id, entry.author)));
@@ -208,9 +210,13 @@ impl<'a> Presenter<'a> {
         Post {
             stamp: self.stamp(entry),
             action: action.name(),
-            text: text.lossy().into_owned(),
-            text_hex: text.as_str().is_none().then(|| const_hex::encode(text.0)),
-            topic: entry.topic().map(|topic| topic.lossy().into_owned()),
+            text_hex: (whole.is_some() && text.as_str().is_none())
+                .then(|| const_hex::encode(text.0)),
+            truncated: whole.is_none(),
+            text: whole.map_or_else(|| excerpt(entry), Cow::into_owned),
+            topic: entry
+                .topic()
+                .map(|topic| self.query.texts.fit(topic).into_owned()),
             parent,
             repost_of,
             poll: polls::describe(self.query, entry),
@@ -285,12 +291,7 @@ pub fn satoshis(query: &Query, entry: &Entry) -> Option<u64> {
     }
 }
 
+/// For a text that is repeated beside other items.
 pub fn excerpt(entry: &Entry) -> String {
-    let Text(bytes) = entry.text();
-    let start = Text(&bytes[..bytes.len().min(EXCERPT_CHARS * char::MAX_LEN_UTF8)]);
-    let mut text = start.lossy().into_owned();
-    if let Some((end, _)) = text.char_indices().nth(EXCERPT_CHARS) {
-        text.truncate(end);
-    }
-    text
+    texts::excerpt(entry.text()).into_owned()
 }

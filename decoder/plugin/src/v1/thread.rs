@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::{KeyHash, Txid};
 
-use super::paging::{self, LOOKED_AT, Page};
+use super::paging::{self, Fingerprint, LISTED, LOOKED_AT, Page, fingerprint};
 use super::parameters::CURSOR;
 use super::present::Post;
 use super::{parameters, posts};
@@ -16,13 +16,24 @@ use crate::index::targets::{REACTIONS, Reaction, TargetId};
 use crate::store::{Position, Rows};
 
 /// The walk goes on with the replies to `parent` from `from`, and then climbs.
-#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 struct Resume {
     /// The start of the root's txid: from another thread, the walk would never reach it.
     thread: [u8; 4],
     parent: Txid,
     from: Position,
+    /// Mining reorders pending replies. So among them, the walk starts each page from
+    /// the first, and passes over these.
+    shown: Vec<Fingerprint>,
+    /// Whether `from` is a pending position, because there were too many to list.
     is_pending: bool,
+}
+
+/// The level at which the walk first met a pending reply, until it leaves that level.
+struct Anchor {
+    parent: Txid,
+    from: Position,
+    shown: Vec<Fingerprint>,
 }
 
 struct Level<'a> {
@@ -63,22 +74,36 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
     let ((presenter, root), limit) = (posts::find(query)?, parameters::limit(query)?);
     let pending = query.pending_height();
     let thread = *root.txid.to_display().first_chunk().expect("32 is over 4");
-    let mut levels = vec![match paging::read_cursor::<Resume>(query)? {
+    let (parent, from, shown) = match paging::read_cursor::<Resume>(query)? {
         Some(resume) if resume.thread != thread => {
             return Err(Refusal::invalid(CURSOR.name, "is of another thread"));
         }
-        // Mining reorders what was pending. Showing it again is better than losing it.
+        // Showing a reply again is better than losing it.
         Some(Resume {
             parent,
             from,
             is_pending: true,
             ..
-        }) if from.height != pending => {
-            Level::new(query, parent, Position::block(from.height.min(pending)))
-        }
-        Some(Resume { parent, from, .. }) => Level::new(query, parent, from),
-        None => Level::new(query, root.txid, Position::START),
-    }];
+        }) if from.height != pending => (
+            parent,
+            Position::block(from.height.min(pending)),
+            Vec::new(),
+        ),
+        Some(Resume {
+            parent,
+            from,
+            shown,
+            ..
+        }) => (parent, from, shown),
+        None => (root.txid, Position::START, Vec::new()),
+    };
+    let mut levels = vec![Level::new(query, parent, from)];
+    let mut anchor = (!shown.is_empty()).then_some(Anchor {
+        parent,
+        from,
+        shown,
+    });
+    let mut can_anchor = from.height < pending || from == Position::block(pending);
 
     let mut items = Vec::new();
     for _ in 0..LOOKED_AT {
@@ -88,29 +113,64 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
         let Some(((_, position), author)) = level.replies.next() else {
             let finished = level.parent;
             levels.pop();
+            anchor.take_if(|anchor| anchor.parent == finished);
             if levels.is_empty() && finished != root.txid {
                 levels.extend(Level::above(query, finished));
             }
             continue;
         };
-        if presenter.shows(author) && items.len() == limit {
+        let reply = presenter.shows(author).then(|| query.state.entry(position));
+        let was_shown = |reply| {
+            anchor
+                .as_ref()
+                .is_some_and(|it| it.shown.contains(&fingerprint(reply)))
+        };
+        let new = reply.as_ref().filter(|reply| !was_shown(reply));
+        if new.is_some() && items.len() == limit {
             break;
         }
-        level.from = position.next();
-        if presenter.shows(author) {
-            let reply = query.state.entry(position);
-            items.push(presenter.post(&reply));
-            if query.state.target(reply.txid).has(Reaction::Reply) {
-                levels.push(Level::new(query, reply.txid, Position::START));
+        if let Some(new) = new {
+            if new.pending && can_anchor {
+                anchor.get_or_insert(Anchor {
+                    parent: level.parent,
+                    from: Position::block(pending),
+                    shown: Vec::new(),
+                });
             }
+            anchor
+                .iter_mut()
+                .for_each(|anchor| anchor.shown.push(fingerprint(new)));
+            can_anchor &= anchor
+                .take_if(|anchor| anchor.shown.len() > LISTED)
+                .is_none();
+            items.push(presenter.post(new));
+        }
+        level.from = position.next();
+        if let Some(reply) =
+            reply.filter(|reply| query.state.target(reply.txid).has(Reaction::Reply))
+        {
+            levels.push(Level::new(query, reply.txid, Position::START));
         }
     }
-    let next = levels.last().map(|&Level { parent, from, .. }| {
-        let is_pending = from.height >= pending;
+
+    // With nothing new, going back to the anchor would never end.
+    let anchor = anchor.filter(|_| !items.is_empty());
+    let next = levels.last().map(|level| {
+        let is_pending = anchor.is_none() && level.from.height >= pending;
+        let Anchor {
+            parent,
+            from,
+            shown,
+        } = anchor.unwrap_or(Anchor {
+            parent: level.parent,
+            from: level.from,
+            shown: Vec::new(),
+        });
         paging::write_cursor(&Resume {
             thread,
             parent,
             from,
+            shown,
             is_pending,
         })
     });

@@ -44,7 +44,7 @@ pub fn followed(query: &Query) -> Outcome<Page<Topic>> {
 
 pub fn topic(query: &Query) -> Outcome<Topic> {
     let topic = describe(&Presenter::new(query)?, id(query)?);
-    topic.ok_or_else(|| Refusal::not_found("no topic has this name"))
+    topic.ok_or_else(|| Refusal::not_found("no topic has this name, or only muted accounts use it"))
 }
 
 pub fn followers(query: &Query) -> Outcome<Page<Link>> {
@@ -54,6 +54,7 @@ pub fn followers(query: &Query) -> Outcome<Page<Link>> {
     )
 }
 
+/// `None` if muted accounts both began it and had the last word in it.
 pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
     let query = presenter.query;
     let (topic, counted) = (
@@ -61,8 +62,12 @@ pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
         query.confirmed.topic(id).unwrap_or_default(),
     );
     let latest = query.state.entry(topic.active);
+    if !presenter.shows(latest.author) && !presenter.shows(query.state.entry(topic.created).author)
+    {
+        return None;
+    }
     Some(Topic {
-        name: latest.topic()?.lossy().into_owned(),
+        name: query.texts.fit(latest.topic()?).into_owned(),
         counts: TopicCounts {
             posts: counted.posts,
             followers: counted.followers,

@@ -253,3 +253,20 @@ fn a_long_text_is_whole_in_its_post_and_cut_where_it_is_quoted() {
     assert_eq!(shown["ancestors"][0]["text"], "🌿".repeat(1500));
     assert_eq!(shown["parent"]["text"], "🌿".repeat(1000));
 }
+
+#[test]
+fn a_page_of_huge_texts_is_cut_short_and_each_is_whole_alone() {
+    let (mut index, text) = (Index::default(), "x".repeat(900_000));
+    let oldest = [(); 8].map(|()| index.post(0, &text))[0];
+    for (url, list) in [("/v1/posts", "items"), ("/posts/recent", "posts")] {
+        let page = index.json(url);
+        let lengths = page[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|post| post["text"].as_str().unwrap().len());
+        assert!(lengths.eq([[900_000; 4], [256; 4]].concat()), "{url}");
+    }
+    assert_eq!(index.json("/v1/posts")["items"][7]["truncated"], true);
+    assert_eq!(index.json(format!("/v1/posts/{oldest}"))["text"], text);
+}

@@ -51,7 +51,7 @@ fn pending_actions_between_pages_change_nothing() {
 }
 
 #[test]
-fn a_block_that_mines_some_pending_posts_moves_those_to_the_head() {
+fn a_block_that_mines_some_pending_posts_loses_and_repeats_none() {
     let mut index = Index::default();
     let old = index.post(0, "mined");
     index.open_mempool();
@@ -60,8 +60,53 @@ fn a_block_that_mines_some_pending_posts_moves_those_to_the_head() {
     assert_eq!(txids(&first), [e, d]);
 
     index.next_block_without(&[a, c, e]);
-    assert_eq!(txids(&index.all_from("/v1/posts", 1, next)), [c, a, old]);
+    assert_eq!(txids(&index.all_from("/v1/posts", 1, next)), [c, a, b, old]);
     assert_eq!(txids(&index.all("/v1/posts", 1)), [e, c, a, d, b, old]);
+}
+
+#[test]
+fn mining_all_that_was_pending_between_pages_changes_nothing() {
+    let mut crowd = Crowd::of(12);
+    crowd.index.open_mempool();
+    (0..7).for_each(|_| crowd.visit());
+    pages_while(&crowd, |crowd| {
+        crowd.index.next_block();
+        crowd.visit();
+    });
+}
+
+#[test]
+fn more_pending_posts_than_a_cursor_can_list_are_paged_by_rank() {
+    let mut index = Index::default();
+    let mut posts = vec![index.post(0, "mined")];
+    index.open_mempool();
+    posts.extend((0..1500).map(|_| index.post(0, "pending")));
+    posts.reverse();
+    assert_eq!(txids(&index.all("/v1/posts", 70)), posts);
+}
+
+#[test]
+fn pending_replies_come_once_in_a_thread_however_they_are_mined() {
+    for (shown, mined) in (1..8).flat_map(|shown| (0..4).map(move |mined| (shown, mined))) {
+        let mut index = Index::default();
+        let root = index.post(0, "root");
+        let [first, second] = [(); 2].map(|()| index.reply(1, root));
+        index.open_mempool();
+        let [a, b] = [(); 2].map(|()| index.reply(2, first));
+        let [c, d, e] = [a, root, root].map(|parent| index.reply(3, parent));
+        let url = format!("/v1/posts/{root}/thread");
+        let (mut items, next) = index.page(&url, shown, "");
+
+        index.next_block_without([&[][..], &[a, c], &[a, d], &[a, b, c, d, e]][mined]);
+        items.extend(
+            next.into_iter()
+                .flat_map(|next| index.all_from(&url, 1, Some(next))),
+        );
+        let (mut found, mut expected) = (txids(&items), vec![first, second, a, b, c, d, e]);
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected, "{shown} shown, case {mined}");
+    }
 }
 
 #[test]

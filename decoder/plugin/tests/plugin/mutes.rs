@@ -131,3 +131,16 @@ fn a_muted_post_is_neither_quoted_nor_walked_through() {
             .ends_with(r#""replies":[]}}"#)
     );
 }
+
+#[test]
+fn a_topic_that_only_muted_accounts_use_is_hidden() {
+    let mut index = Index::default();
+    index.act(0, MUTE, &[&hash(2)]);
+    index.act(2, 0x0c, &[b"noise", b"text"]);
+    let urls = ["/v1/topics?", "/v1/search/topics?q=noise&"]
+        .map(|url| format!("{url}viewer={}", address(0)));
+    assert_eq!(urls.each_ref().map(|url| index.all(url, 10).len()), [0, 0]);
+
+    index.act(1, 0x0c, &[b"noise", b"text"]);
+    assert_eq!(urls.each_ref().map(|url| index.all(url, 10).len()), [1, 1]);
+}
