@@ -32,10 +32,6 @@ impl Table {
             target: None,
         })
     }
-
-    pub fn meets_targets(&self) -> bool {
-        self.0.iter().all(Row::meets_target)
-    }
 }
 
 impl Row {

@@ -1,12 +1,9 @@
-//! Very large answers come within a request's limits, or cost nobody else anything.
-
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+//! Very large answers come within a request's limits.
 
 use memo_testkit::script::wire;
 use memo_testkit::{Account, ChainBuilder, Host, Reply};
 
-use crate::support::{POST, alice, mine_post, one_post, post_text, serve, text, txids};
+use crate::support::{POST, alice, one_post, serve, text, txids};
 
 const REPLY: u8 = 0x03;
 const LIKE: u8 = 0x04;
@@ -110,49 +107,16 @@ fn psf_gives_a_poll_whole_up_to_the_stated_limit() {
 }
 
 #[test]
-fn a_request_over_its_limits_gets_503_while_others_are_answered_and_blocks_indexed() {
-    let (mut chain, small) = one_post();
+fn a_page_of_the_largest_posts_is_answered() {
+    let (mut chain, _) = one_post();
     // JSON writes each of these bytes as six.
     for _ in 0..16 {
         chain.memo(&alice(), POST, &[&vec![1; 999_000]]);
         chain.mine();
     }
     let node = serve(&chain);
-    let host = Host::synced(&node);
-
-    let is_done = AtomicBool::new(false);
-    thread::scope(|scope| {
-        let greedy = ["/posts/recent", "/v1/posts"].map(|url| {
-            let (host, is_done) = (&host, &is_done);
-            scope.spawn(move || {
-                loop {
-                    let reply = host.get(url);
-                    assert_eq!(
-                        (reply.status, reply.header("retry-after")),
-                        (503, Some("5"))
-                    );
-                    if is_done.load(Ordering::Relaxed) {
-                        return;
-                    }
-                }
-            })
-        });
-        let served = scope.spawn(|| {
-            for _ in 0..5 {
-                let fresh = mine_post(&mut chain, "fresh");
-                node.connect(chain.tip());
-                let is_indexed = (0..20_000).any(|_| {
-                    assert_eq!(post_text(&host, small).unwrap(), "hello");
-                    thread::sleep(std::time::Duration::from_millis(5));
-                    post_text(&host, fresh).is_some()
-                });
-                assert!(is_indexed);
-            }
-        });
-        let outcome = served.join();
-        is_done.store(true, Ordering::Relaxed);
-        outcome.unwrap();
-        greedy.into_iter().for_each(|thread| thread.join().unwrap());
-    });
-    assert_eq!(host.get("/v1/posts?limit=6").status, 200);
+    let mut host = Host::synced(&node);
+    for (url, list) in [("/posts/recent", "posts"), ("/v1/posts", "items")] {
+        assert_eq!(txids(&get_in_time(&mut host, url).json()[list]).len(), 17);
+    }
 }

@@ -1,3 +1,5 @@
+use std::thread;
+
 use memo_testkit::plugins::hostile;
 use memo_testkit::{Account, ChainBuilder, EventStream, Host};
 
@@ -104,12 +106,36 @@ fn a_failing_query_costs_that_request_only() {
     let host = Host::synced(&node);
     plugin(&host, "swap", &hostile("")).text();
 
-    for how in ["trap", "loop", "fill", "memory", "stack", "huge", "status"] {
+    for how in ["trap", "fill", "memory", "stack", "huge", "status"] {
         assert_eq!(host.get(&format!("/{how}")).status, 503, "{how}");
         assert_eq!(stored(&host), [post]);
     }
     assert_eq!(host.get("/cookie").header("set-cookie"), None);
     assert_eq!([host.json("/calls"), host.json("/calls")], [0, 0]);
+}
+
+#[test]
+fn requests_that_run_out_of_fuel_stall_neither_readers_nor_blocks() {
+    let (mut chain, _) = one_post();
+    let node = serve(&chain);
+    let host = Host::synced(&node);
+    plugin(&host, "swap", &hostile("")).text();
+
+    thread::scope(|scope| {
+        let greedy = [(); 2].map(|()| scope.spawn(|| host.get("/loop")));
+        let fresh = mine_post(&mut chain, "fresh");
+        node.connect(chain.tip());
+        while !stored(&host).contains(&fresh) {
+            assert!(!greedy.iter().all(|request| request.is_finished()));
+        }
+        for reply in greedy.map(|request| request.join().unwrap()) {
+            assert_eq!(
+                (reply.status, reply.header("retry-after")),
+                (503, Some("5"))
+            );
+            assert_mentions(&reply.body, &["fuel"]);
+        }
+    });
 }
 
 #[test]
