@@ -78,7 +78,9 @@ impl Publisher {
 
         if let Some(confirmed) = &self.confirmed {
             let behind = node.map(|node| node.height.saturating_sub(confirmed.chain.next_height()));
-            if behind.is_some_and(|blocks| blocks > CATCHING_UP_BLOCKS) {
+            // With no block, no listing can ever be of its tip.
+            let is_empty = confirmed.chain.tip().is_none();
+            if is_empty || behind.is_some_and(|blocks| blocks > CATCHING_UP_BLOCKS) {
                 self.mempool.unload();
             }
             let (layer, arrival) = self.mempool.layer_on(confirmed);

@@ -251,7 +251,7 @@ fn a_long_text_is_whole_in_its_post_and_cut_where_it_is_quoted() {
     let reply = index.reply(1, post);
     let shown = index.json(format!("/v1/posts/{reply}"));
     assert_eq!(shown["ancestors"][0]["text"], "🌿".repeat(1500));
-    assert_eq!(shown["parent"]["text"], "🌿".repeat(1000));
+    assert_eq!(shown["parent"]["text"], "🌿".repeat(256));
 }
 
 #[test]
