@@ -1,8 +1,8 @@
 //! The edges of decoding and encoding that no public sample reaches.
 
 use memo_decoder::{
-    Action, Code, EncodeError, KeyHash, MEMO_PREFIX, Network, Reason, SaleItem, SaleSignature,
-    Text, Transaction, Txid, decode_script,
+    Action, Code, EncodeError, FieldValue, KeyHash, MEMO_PREFIX, Network, Reason, SaleItem,
+    SaleSignature, Text, Transaction, Txid, decode_script,
 };
 
 use crate::fixtures::{ALL, key, memo, p2pkh, p2sh, signature, transaction, with_token};
@@ -280,4 +280,22 @@ fn the_outputs_tell_whom_a_send_pays() {
     assert_eq!(recipient(both), (Some(both), 320));
     assert_eq!(recipient(script), (None, u64::MAX));
     assert_eq!(recipient(unpaid), (Some(unpaid), 0));
+}
+
+#[test]
+fn an_action_is_made_only_of_its_own_fields() {
+    let (txid, text) = (FieldValue::Txid(TXID), Text::from("Hi"));
+    assert_eq!(
+        Action::from_fields(Code(0x03), &[txid, FieldValue::Text(text)]),
+        Some(Action::Reply { parent: TXID, text })
+    );
+    let (number, text) = (FieldValue::Number, FieldValue::Text(text));
+    for (code, values) in [
+        (0x03, &[text, txid][..]),
+        (0x03, &[txid]),
+        (0x10, &[number(1), number(256), text]),
+        (0x99, &[text]),
+    ] {
+        assert_eq!(Action::from_fields(Code(code), values), None);
+    }
 }

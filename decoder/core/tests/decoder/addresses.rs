@@ -36,6 +36,7 @@ fn every_spelling_names_one_account() {
             );
         }
         assert_eq!(Address::from_script(&p2pkh(OWNER), network), Some(address));
+        assert_eq!(address.script(), p2pkh(OWNER));
     }
 }
 
@@ -45,6 +46,7 @@ fn script_addresses_are_not_accounts() {
     for (script, hash) in [(p2sh([1; 20]), &[1; 20][..]), (p2sh32, &[1; 32])] {
         let address = Address::from_script(&script, Mainnet).unwrap();
         assert_eq!((address.key_hash(), address.hash()), (None, hash));
+        assert_eq!(address.script(), script);
         assert_eq!(
             Ok(address.to_string()),
             cashaddr::encode("bitcoincash", 1, hash)
