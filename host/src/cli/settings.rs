@@ -167,7 +167,7 @@ impl Settings {
 /// With the names of PSF's variables that are set and have no meaning here.
 pub fn parse<Cli: Parser>() -> Result<(Cli, Vec<&'static str>)> {
     let file = read_dotenv()?;
-    let is_set = |name: &&str| file.contains_key(*name) || std::env::var_os(name).is_some();
+    let is_set = |name: &&str| file.contains_key(name) || std::env::var_os(name).is_some();
     let obsolete = OBSOLETE.into_iter().filter(is_set).collect();
     let command = Cli::command().mut_args(|argument| {
         let Some(name) = argument.get_env().map(ToOwned::to_owned) else {
