@@ -1,13 +1,17 @@
 //! `make demo`: the real host behind a simulated node that plays the recorded story, and then goes on.
 
+mod chatter;
+
 use std::net::{Ipv4Addr, TcpListener};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Story, Topic, script};
+use memo_testkit::{Account, ChainBuilder, Host, NodeConfig, SimNode, Story, Topic, script};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
+
+use crate::chatter::Chatter;
 
 /// The story's steps up to this are empty blocks.
 const LAST_EMPTY_STEP: usize = 99;
@@ -75,7 +79,7 @@ async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -
         Account::new(0).address("bchreg")
     );
     let mut chain = carry_on(story, node);
-    let mut crowd = Crowd::new(1, CROWD.len() as u32);
+    let mut crowd = Chatter::new(CROWD.len() as u32);
     loop {
         chain.set_clock(UNIX_EPOCH.elapsed()?.as_secs() as u32);
         node.connect(&chain.mine());
