@@ -71,7 +71,17 @@ pub fn run(view: &Arc<View>, selection: &Selection, tell: Tell) -> Result<()> {
             tell(progress("exporting", chain, Some(height)))?;
         }
     }
-    tell(Message::Output(lines))
+    tell(Message::Output(lines))?;
+    match chain
+        .tip()
+        .filter(|tip| selection.to.is_some_and(|to| to > tip.height))
+    {
+        Some(tip) => tell(Message::Remark(format!(
+            "the index ends at height {}, before --to",
+            tip.height
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn refusal(response: Response) -> anyhow::Error {

@@ -89,6 +89,9 @@ impl Indexer {
                     self.follow(chain);
                 }
             }
+            if let Some(damage) = self.database.archive_damage() {
+                self.status.storing.failed(damage.into());
+            }
             if self.next_step.is_none() && self.succession.needs_repair() {
                 self.next_step = Some(Instant::now());
             }

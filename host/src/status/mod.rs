@@ -34,6 +34,8 @@ pub struct Status {
     pub node_link: Arc<Outage>,
     pub archiving: Outage,
     pub indexing: Outage,
+    /// A damaged archive, which nothing here can mend.
+    pub storing: Outage,
     pub rebuilding: Outage,
     pub rescanning: Outage,
     pub backing_up: Outage,
@@ -103,6 +105,7 @@ impl Status {
             node_link: Arc::default(),
             archiving: Outage::default(),
             indexing: Outage::default(),
+            storing: Outage::default(),
             rebuilding: Outage::default(),
             rescanning: Outage::default(),
             backing_up: Outage::default(),
@@ -215,7 +218,11 @@ impl Status {
     }
 
     fn problem(&self, tip: Option<BlockId>, node: Option<NodeTip>) -> Option<(Health, String)> {
-        if let Some(reason) = self.stuck_indexing() {
+        if let Some(reason) = self
+            .storing
+            .lasting(Duration::ZERO)
+            .or_else(|| self.stuck_indexing())
+        {
             return Some((Health::Stuck, reason));
         }
         let grace = node.map_or(Duration::ZERO, |_| FAILURE_GRACE);

@@ -39,6 +39,7 @@ impl Database {
     fn fill_backup(&self, draft: &Path) -> Result<()> {
         folder::create_private(draft)?;
         Checkpoint::new(&self.db)?.create_checkpoint(draft.join(DATABASE))?;
+        self.vet_checkpoint(&draft.join(DATABASE))?;
         folder::write_format(draft)?;
         let mut checksums = File::create(draft.join(CHECKSUMS))?;
         let mut names = vec![PathBuf::from(FORMAT_FILE)];

@@ -4,12 +4,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
-use rocksdb::{ErrorKind, ReadOptions, WriteBatch};
+use anyhow::{Context, Result, anyhow, bail};
+use rocksdb::{DB, ErrorKind, Options, ReadOptions, WriteBatch};
 use tracing::warn;
 
 use super::database::Database;
 use super::state::generation_id;
+
+const CHECKPOINT_FILES: i32 = 64;
 
 /// RocksDB takes no more writes after it has met damage by itself.
 #[derive(Debug, thiserror::Error)]
@@ -46,8 +48,32 @@ impl Database {
                 return error.into();
             }
             self.suspect();
-            beyond_repair(error, self.db.path())
+            let error = beyond_repair(error, self.db.path());
+            self.archive_damage.get_or_init(|| error.to_string());
+            error
         })
+    }
+
+    /// Reads all of a checkpoint. It shares its tables with this database, and so any damage.
+    pub(super) fn vet_checkpoint(&self, path: &Path) -> Result<()> {
+        let (names, mut options) = (Self::family_names(path), Options::default());
+        options.set_max_open_files(CHECKPOINT_FILES);
+        let checkpoint =
+            self.vet_archive(DB::open_cf_for_read_only(&options, path, &names, false))?;
+        names.iter().try_for_each(|name| {
+            let read = read_through(&checkpoint, name);
+            match generation_id(name) {
+                Some(generation) => self
+                    .vet(generation, read)
+                    .context("the state is damaged, and is to be rebuilt first"),
+                None => self.vet_archive(read),
+            }
+        })
+    }
+
+    /// With its remedy, once a read has met any.
+    pub fn archive_damage(&self) -> Option<&str> {
+        self.archive_damage.get().map(String::as_str)
     }
 
     pub fn is_damaged(&self, generation: u32) -> bool {
@@ -56,7 +82,7 @@ impl Database {
 
     pub(super) fn forget_damage(&self, generation: u32) {
         let mut damaged = self.damaged.lock();
-        if damaged.remove(&generation) && damaged.is_empty() {
+        if damaged.remove(&generation) && damaged.is_empty() && self.archive_damage().is_none() {
             let _ = fs::remove_file(marker(self.db.path()));
         }
     }
@@ -94,17 +120,7 @@ pub(super) fn repair(path: &Path) -> Result<()> {
     };
     let mut damaged = Vec::new();
     for name in Database::family_names(path) {
-        let mut options = ReadOptions::default();
-        options.set_total_order_seek(true);
-        options.fill_cache(false);
-        let mut cursor = database
-            .db
-            .raw_iterator_cf_opt(&database.family(&name)?, options);
-        cursor.seek_to_first();
-        while cursor.valid() {
-            cursor.next();
-        }
-        if let Err(error) = cursor.status() {
+        if let Err(error) = read_through(&database.db, &name) {
             damaged.push(generation_id(&name).ok_or_else(|| beyond_repair(error, path))?);
         }
     }
@@ -114,6 +130,22 @@ pub(super) fn repair(path: &Path) -> Result<()> {
     }
     let _ = fs::remove_file(marker(path));
     Ok(())
+}
+
+/// RocksDB checks each block of a table as it reads it.
+fn read_through(db: &DB, family: &str) -> Result<(), rocksdb::Error> {
+    let Some(family) = db.cf_handle(family) else {
+        return Ok(());
+    };
+    let mut options = ReadOptions::default();
+    options.set_total_order_seek(true);
+    options.fill_cache(false);
+    let mut cursor = db.raw_iterator_cf_opt(&family, options);
+    cursor.seek_to_first();
+    while cursor.valid() {
+        cursor.next();
+    }
+    cursor.status()
 }
 
 fn beyond_repair(cause: impl AsRef<str>, path: &Path) -> anyhow::Error {

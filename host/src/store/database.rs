@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use borsh::BorshDeserialize;
@@ -44,6 +44,7 @@ pub struct Database {
     cache: Cache,
     /// Generations in which a read has met damage.
     pub(super) damaged: Mutex<BTreeSet<u32>>,
+    pub(super) archive_damage: OnceLock<String>,
 }
 
 /// In bytes.
@@ -94,8 +95,12 @@ impl Database {
             ColumnFamilyDescriptor::new(name, options)
         });
         let db = DB::open_cf_descriptors(&options, path, families)?;
-        let damaged = Mutex::default();
-        Ok(Self { db, cache, damaged })
+        Ok(Self {
+            db,
+            cache,
+            damaged: Mutex::default(),
+            archive_damage: OnceLock::new(),
+        })
     }
 
     pub(super) fn family_names(path: &Path) -> BTreeSet<String> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -62,6 +62,12 @@ impl DataFolder {
         ensure!(
             check_format(path)? && Self::has_database(path),
             "{} holds no index: name a data folder with --data-dir",
+            path.display()
+        );
+        // New files would be this user's, and could lock the host out.
+        ensure!(
+            fs::metadata(path.join(DATABASE))?.uid() == rustix::process::geteuid().as_raw(),
+            "{} belongs to another user: run this as the user that runs the host",
             path.display()
         );
         Self::claim(path)
