@@ -41,6 +41,8 @@ test('bad options are named', () => {
     [{ network: 'moon' }, 'invalidOption', 'network'],
     [{ network: 1 }, 'invalidOption', 'network'],
     [{ spent: '76a9' }, 'invalidOption', 'spent'],
+    [{ netwrok: 'testnet' }, 'invalidOption', 'netwrok'],
+    [{ spent: [`76a914${'00'.repeat(20)}88ac`] }, 'invalidOption', 'spent'],
     [{ spent: [] }, 'invalidOption', 'spent'],
     [{ spent: [null, null] }, 'invalidOption', 'spent'],
     [{ spent: ['xy'] }, 'invalidHex', 'spent[0]'],

@@ -90,3 +90,9 @@ test('a bad action names its field', () => {
     assertFails(() => memo.encodeAction(action), { code, field });
   }
 });
+
+test('half of an emoji is refused, and a whole one is not', () => {
+  const post = (text) => memo.encodeAction({ action: 'post', text });
+  assertFails(() => post('🌿'.slice(0, 1)), { code: 'invalidField', field: 'text' });
+  assert.equal(post('🌿').length, 9);
+});

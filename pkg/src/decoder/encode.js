@@ -1,6 +1,6 @@
 /** @import * as Memo from "./types.js" */
 import * as wasm from '../generated/glue.js';
-import { wrongType } from './error.js';
+import { MemoError, wrongType } from './error.js';
 import { isObject, networkOf } from './options.js';
 import { call } from './runtime.js';
 
@@ -13,6 +13,18 @@ import { call } from './runtime.js';
 export function encodeAction(action, options) {
   const network = networkOf(options);
   checkAction(action);
+  // It would become U+FFFD, and stay so on chain for ever.
+  const [broken] =
+    Object.entries(action).find(([, it]) =>
+      /\p{Surrogate}/u.test(typeof it === 'string' ? it : ''),
+    ) ?? [];
+  if (broken !== undefined) {
+    throw new MemoError(
+      'invalidField',
+      `${broken} has half of a character; was it cut with slice?`,
+      { field: broken },
+    );
+  }
   return /** @type {Uint8Array} */ (call(() => wasm.encodeAction(action, network)));
 }
 

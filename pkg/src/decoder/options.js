@@ -1,7 +1,9 @@
 // Checks what callers without types may pass as options.
 
 import { ownBytes } from './bytes.js';
-import { wrongType } from './error.js';
+import { MemoError, wrongType } from './error.js';
+
+const OPTIONS = ['network', 'spent'];
 
 /**
  * @param {unknown} value
@@ -19,6 +21,12 @@ export function networkOf(options) {
   // A number is the index that `map` passes.
   if (options === undefined || options === null || typeof options === 'number') return undefined;
   if (!isObject(options)) throw wrongType('invalidOption', 'an object', options, 'options');
+  // A misspelt `network` would silently mean mainnet.
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown !== undefined) {
+    const message = `${unknown} is not an option; these are: ${OPTIONS.join(', ')}`;
+    throw new MemoError('invalidOption', message, { field: unknown });
+  }
   const network = options.network ?? undefined;
   if (network === undefined || typeof network === 'string') return network;
   throw wrongType('invalidOption', 'a string', network, 'network');

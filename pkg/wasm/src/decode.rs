@@ -1,7 +1,10 @@
 //! Bytes to objects.
 
 use js_sys::Uint8Array;
-use memo_decoder::{Block, BlockHash, DecodedScript, DecodedTransaction, Output, Transaction};
+use memo_decoder::{
+    Block, BlockHash, DecodedScript, DecodedTransaction, Input, KeyHash, Output, Pushes, Signer,
+    Transaction,
+};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -32,11 +35,27 @@ pub fn decode_transaction(
     let scripts: Vec<_> = (fields.iter())
         .map(|field| Some(Output::new(0, field.as_ref()?).script))
         .collect();
+    // The decoder believes a node. A caller may have looked up the wrong output.
+    if let Some(Signer {
+        key_hash,
+        verified: true,
+    }) = transaction.signer(&scripts)
+        && !transaction
+            .inputs()
+            .any(|input| key_of(&input) == Some(key_hash))
+    {
+        let message = "an output pays a key that no input shows; is its index right?";
+        return Err(Failure::new("invalidOption", &message).at("spent"));
+    }
     Ok(to_js(&DecodedTransaction::new(
         &transaction,
         &scripts,
         network,
     )))
+}
+
+fn key_of(input: &Input) -> Option<KeyHash> {
+    Pushes::parse(input.script).ok()?.last().map(KeyHash::of)
 }
 
 #[wasm_bindgen(js_name = decodeScript)]
