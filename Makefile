@@ -10,7 +10,7 @@ SCOPE := --locked --workspace
 RELEASE := $${CARGO_TARGET_DIR:-target}/release
 SITE := $${CARGO_TARGET_DIR:-target}/web-demo
 
-.PHONY: build host demo test test-rust test-js bench bench-js
+.PHONY: build host dist demo test test-rust test-js bench bench-js
 
 # The binaries, pkg/ ready for `npm pack`, and the web demo as a folder for any file server.
 build: host
@@ -22,6 +22,11 @@ build: host
 # The binaries alone, which need no Node.
 host:
 	$(CARGO) build --release $(SCOPE)
+
+# A tarball in dist/, whose binary needs only the system's own libraries.
+dist:
+	ROCKSDB=source $(CARGO) build --release --locked --package memo-host
+	scripts/pack-release "$(RELEASE)/memo-host" dist
 
 demo: host
 	@"$(RELEASE)/memo-demo"

@@ -7,6 +7,7 @@ mod http;
 mod live;
 mod mainnet;
 mod node_faults;
+mod operations;
 mod page;
 mod plugins;
 mod refusals;

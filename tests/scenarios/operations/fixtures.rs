@@ -1,0 +1,73 @@
+//! A data folder and a plugin that an earlier version made, which every later one must run.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use memo_testkit::plugins::hostile;
+use memo_testkit::{Host, NodeConfig, Story};
+
+use super::{contains, files, restored, swap};
+use crate::story::{assert_state, final_chain};
+use crate::support::digest;
+
+fn fixture(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/data/fixtures");
+    folder.join(name)
+}
+
+fn recorded_digest() -> String {
+    fs::read_to_string(fixture("digest"))
+        .unwrap()
+        .trim_end()
+        .into()
+}
+
+#[test]
+fn the_committed_folder_is_served_and_its_archive_replayed() {
+    let story = Story::load();
+    let node = final_chain(&story, NodeConfig::default());
+    let mut host = restored(&fixture("backup")).with("PORT", 0);
+    assert_eq!(digest(&host), recorded_digest());
+
+    host.point_at(&node);
+    host.sync(&node);
+    assert!(!host.log().contains("rebuil"));
+    host.run(&["plugin", "swap", "--built-in"]).text();
+    assert_state(&host, &story, &story.expected.confirmed);
+    assert_eq!(node.calls("getblock"), 0);
+    assert_eq!(digest(&host), digest(&Host::synced(&node)));
+}
+
+#[test]
+fn the_committed_plugin_indexes_answers_and_announces() {
+    let host = Host::synced(&final_chain(&Story::load(), NodeConfig::default()));
+    swap(&host, &fs::read(fixture("plugin.wasm")).unwrap());
+    assert_eq!(digest(&host), recorded_digest());
+    let stored = host.json("/stored").as_array().unwrap().len();
+    assert!(stored > 0);
+    assert_eq!(host.run(&["export"]).text().lines().count(), stored);
+}
+
+#[test]
+#[ignore = "it overwrites the fixtures; docs/storage.md says when to"]
+fn make_anew() {
+    let plugin = hostile("");
+    let node = final_chain(&Story::load(), NodeConfig::default());
+    let mut host = Host::synced(&node);
+    // Twice, so that the large built-in plugin is not even kept for a rollback.
+    swap(&host, &hostile("state=1"));
+    swap(&host, &plugin);
+    let digest = digest(&host);
+    host.stop();
+
+    let backup = fixture("backup");
+    let _ = fs::remove_dir_all(&backup);
+    host.run(&["backup", backup.to_str().unwrap()]).text();
+    fs::write(fixture("plugin.wasm"), plugin).unwrap();
+    fs::write(fixture("digest"), digest + "\n").unwrap();
+    for (path, bytes) in files(&fixture("")) {
+        for local in [host.folder(), &env::home_dir().unwrap()] {
+            assert!(!contains(&bytes, local.to_str().unwrap()), "{path:?}");
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The story on a real Bitcoin Cash Node, beside the simulated one. `BITCOIND` names the binary.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use memo_testkit::story::{Op, Step};
+use memo_testkit::{EventStream, Host, NodeConfig, RealNode, SimNode, Story, Txid, skip};
+use serde_json::{Value, json};
+
+use crate::story::assert_state;
+use crate::support::digest;
+
+/// The host starts after this step, so it catches up on actions of every common kind.
+const LAST_STEP_UNSEEN: usize = 152;
+/// The node restarts after this one, with transactions in its mempool.
+const RESTART_STEP: usize = 218;
+
+/// Steps up to one that has an `after`, which are a single move.
+fn play(node: &RealNode, story: &Story, steps: &[Step]) {
+    match steps.last().unwrap().op {
+        Op::Mempool { txid } => {
+            _ = node.call("sendrawtransaction", json!([story.txs[&txid].tx.hex()]))
+        }
+        Op::Disconnect { hash, .. } => _ = node.call("invalidateblock", json!([hash])),
+        Op::Connect { hash, .. } | Op::SideBlock { hash, .. } => node.submit(story.block(hash)),
+    }
+}
+
+fn assert_nodes_agree(real: &RealNode, simulated: &SimNode, step: usize) {
+    let tip = real.call("getbestblockhash", json!([]));
+    assert_eq!(tip, simulated.tip().to_string(), "step {step}");
+    let mempool = real.call("getrawmempool", json!([]));
+    let mempool: BTreeSet<Txid> = serde_json::from_value(mempool).unwrap();
+    assert_eq!(
+        mempool,
+        simulated.mempool().into_iter().collect(),
+        "step {step}"
+    );
+}
+
+fn wait_for_zmq(host: &mut Host) {
+    host.wait_for("ZMQ", |host| {
+        (host.status()["zmq"]["state"] == "connected").then_some(())
+    });
+}
+
+fn restart(node: &mut RealNode, host: &mut Host) {
+    let cookie = fs::read(node.cookie_file()).unwrap();
+    node.stop();
+    host.wait_for("ZMQ to drop", |host| {
+        (host.status()["zmq"]["state"] == "disconnected").then_some(())
+    });
+    node.resume();
+    assert_ne!(fs::read(node.cookie_file()).unwrap(), cookie);
+    host.wait_for("the node's mempool", |_| {
+        (node.call("getmempoolinfo", json!([]))["loaded"] == true).then_some(())
+    });
+    wait_for_zmq(host);
+}
+
+fn follow_the_story(txindex: bool) {
+    let Some(mut real) = RealNode::start(&[&format!("-txindex={}", u8::from(txindex))]) else {
+        return skip("set BITCOIND to the path of Bitcoin Cash Node's bitcoind");
+    };
+    let story = Story::load();
+    let simulated = story.genesis_node(NodeConfig::default());
+    let mut player = story.player(&simulated);
+    // Without polls, only ZMQ can bring news.
+    let mut host = real.host().with("POLL_INTERVAL_MS", 3_600_000);
+    let mut stream = None::<EventStream>;
+
+    for steps in story.steps.split_inclusive(|step| step.after.is_some()) {
+        let step = player.next().unwrap();
+        play(&real, &story, steps);
+        assert_nodes_agree(&real, &simulated, step.n);
+        match step.n {
+            ..LAST_STEP_UNSEEN => continue,
+            LAST_STEP_UNSEEN => {
+                host.start();
+                wait_for_zmq(&mut host);
+            }
+            RESTART_STEP => restart(&mut real, &mut host),
+            _ => {}
+        }
+        host.wait_for_mempool(&simulated);
+        let stream = stream.get_or_insert_with(|| EventStream::open(&host, ""));
+        if let Op::Mempool { txid } = step.op
+            && host.get(&format!("/v1/posts/{txid}")).status == 200
+        {
+            let event = stream.until_action("pending", txid).pop().unwrap();
+            assert_eq!(event.data["verified"], true, "step {}", step.n);
+        }
+    }
+
+    assert_eq!(host.wait_for_health("ok").status, 200);
+    assert_eq!(host.log().contains("txindex=1"), !txindex);
+    assert!(!host.log().contains("lacks ZMQ"));
+    let mut twin = Host::synced(&simulated);
+    twin.wait_for_mempool(&simulated);
+    assert_eq!(digest(&host), digest(&twin));
+    let ids = |host: &Host| crate::support::txids(&host.json("/v1/posts?limit=100")["items"]);
+    assert_eq!(
+        BTreeSet::from_iter(ids(&host)),
+        BTreeSet::from_iter(ids(&twin))
+    );
+
+    // Without its mempool, the node has just the state that the story expects as confirmed.
+    real.stop();
+    fs::remove_file(real.cookie_file().with_file_name("mempool.dat")).unwrap();
+    real.resume();
+    let mut fresh = real.host();
+    fresh.start();
+    fresh.wait_for_tip(&simulated);
+    assert_eq!(
+        real.call("getrawmempool", json!([])),
+        Value::Array(Vec::new())
+    );
+    assert_state(&fresh, &story, &story.expected.confirmed);
+    assert_eq!(digest(&fresh), digest(&twin));
+}
+
+#[test]
+fn with_txindex() {
+    follow_the_story(true);
+}
+
+#[test]
+fn without_txindex() {
+    follow_the_story(false);
+}

@@ -1,0 +1,111 @@
+//! Two replicas behind real nginx, with the configuration in `host/deploy`.
+
+use std::fs;
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use memo_testkit::{ChainBuilder, Host, Timeline, Txid, free_port, skip};
+
+use crate::support::{POST, alice, mine_post, serve, txids};
+
+const SITE: &str = include_str!("../../../host/deploy/nginx.conf");
+
+struct Nginx(Child);
+
+impl Nginx {
+    /// Only the addresses differ from the file's. `None` if nginx is not installed.
+    fn start(folder: &Path, port: u16, replicas: &[Host; 2]) -> Option<Self> {
+        let addresses = [
+            ("listen 80;", format!("listen 127.0.0.1:{port};")),
+            ("127.0.0.1:5021 ", format!("{} ", replicas[0].address())),
+            ("127.0.0.1:5022 ", format!("{} ", replicas[1].address())),
+        ];
+        let site = addresses.iter().fold(SITE.to_owned(), |site, (old, new)| {
+            assert!(site.contains(old), "{old}");
+            site.replace(old, new)
+        });
+        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|kind| format!("{kind}_temp_path {kind};"))
+            .concat();
+        let main = format!(
+            "daemon off; master_process off; pid nginx.pid; events {{}}\n\
+             http {{ access_log off; {temporary}\n{site}\n}}"
+        );
+        fs::write(folder.join("nginx.conf"), main).unwrap();
+        let start = |program| {
+            let mut command = Command::new(program);
+            command.args(["-e", "error.log", "-c", "nginx.conf", "-p"]);
+            command.arg(folder).spawn().ok()
+        };
+        start("nginx")
+            .or_else(|| start("/usr/sbin/nginx"))
+            .map(Self)
+    }
+}
+
+impl Drop for Nginx {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn one_paged_feed_and_one_event_stream_outlive_either_replica() {
+    let mut chain = ChainBuilder::new(4);
+    let old: Vec<_> = (0..40)
+        .map(|number| mine_post(&mut chain, &format!("old {number}")))
+        .collect();
+    let node = serve(&chain);
+    let mut replicas = [(); 2].map(|()| Host::synced(&node));
+    let port = free_port();
+    let client = Host::at(&format!("http://127.0.0.1:{port}"));
+    let Some(mut nginx) = Nginx::start(client.folder(), port, &replicas) else {
+        return skip("nginx is not installed");
+    };
+    replicas[0].wait_for("nginx", |_| {
+        assert_eq!(nginx.0.try_wait().unwrap(), None);
+        TcpStream::connect(client.address()).ok()
+    });
+    assert_eq!(client.json("/health")["status"], "ok");
+    assert_eq!(client.get("/metrics").status, 404);
+
+    let (mut paged, mut cursor) = (Vec::new(), Some(String::new()));
+    let mut turn_page = || {
+        let page = client.json(&format!("/v1/posts?limit=4&cursor={}", cursor.take()?));
+        paged.extend(txids(&page["items"]));
+        cursor = page["next"].as_str().map(String::from);
+        Some(())
+    };
+    let (mut timeline, mut new) = (Timeline::new("action=post", None), Vec::new());
+    timeline.connect(&client);
+    for round in 0..4 {
+        let post = chain.memo(&alice(), POST, &[format!("new {round}").as_bytes()]);
+        node.add_to_mempool(&chain.transaction(post));
+        timeline.read_until(|event| event.txid() == Some(post));
+        turn_page().unwrap();
+
+        // The one that has the stream, which is the one that was not killed last.
+        let has_stream = |host: &Host| host.status()["subscribers"] == 1;
+        let victim = replicas.iter_mut().find(|host| has_stream(host)).unwrap();
+        victim.kill();
+        new.extend([post, mine_post(&mut chain, "while one is down")]);
+        node.connect(chain.tip());
+        turn_page().unwrap();
+        timeline.connect(&client);
+        timeline.read_until(|event| event.is_block(node.tip()));
+
+        let (_, port) = victim.address().split_once(':').unwrap();
+        victim.set("PORT", port.to_owned());
+        victim.sync(&node);
+    }
+    while turn_page().is_some() {}
+
+    // The first page also had the post that was pending then.
+    let expected: Vec<Txid> = old.into_iter().chain([new[0]]).rev().collect();
+    assert_eq!(paged, expected);
+    let heard = timeline.heights();
+    assert!(new.iter().all(|txid| heard[txid].is_some()), "{heard:?}");
+    assert_eq!(timeline.resets, 0);
+}
