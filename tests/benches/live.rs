@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use itertools::Itertools;
 use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Topic};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
-use crate::table::Table;
+use crate::table::{Table, Target};
 
 const SUBSCRIBERS: usize = 1000;
 const PENDING: usize = 5000;
@@ -51,19 +52,13 @@ pub fn measure(table: &mut Table) {
         load().unwrap_or("unknown".into())
     );
     let (relayed, hosted): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (bare_relay(), host())).unzip();
-    let column = |runs: &[Run], figure: fn(&Run) -> f64| runs.iter().map(figure).collect();
-    for (name, runs, target) in [
-        ("Bare relay of ZMQ", &relayed, None),
-        ("ZMQ to subscriber", &hosted, Some(TARGET_MS)),
-    ] {
-        table.add(
-            &format!("{name}, p50"),
-            "ms",
-            column(runs, |run| run.median),
-        );
-        let row = table.add(&format!("{name}, p99"), "ms", column(runs, |run| run.p99));
-        target.into_iter().for_each(|target| row.at_most(target));
-    }
+    let column = |runs: &[Run], figure: fn(&Run) -> f64| runs.iter().map(figure).collect_vec();
+    let (median, p99) = (|run: &Run| run.median, |run: &Run| run.p99);
+    (table.add("ZMQ to subscriber, median", "ms", column(&hosted, median)))
+        .beside("A bare relay", column(&relayed, median));
+    (table.add("ZMQ to subscriber, p99", "ms", column(&hosted, p99)))
+        .beside("A bare relay", column(&relayed, p99))
+        .target(Target::AtMost(TARGET_MS));
     let joining = column(&hosted, |run| run.joining / 1000.0);
     table.add("All subscribers join and get all pending", "s", joining);
 }

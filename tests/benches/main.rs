@@ -11,10 +11,20 @@ type Benchmark = fn(&mut Table);
 
 /// `cargo bench --bench benchmarks NAME` runs those whose name has `NAME` in it.
 const BENCHMARKS: &[(&str, Benchmark)] = &[
-    ("catch_up", catch_up::measure),
+    ("simulated_node", catch_up::simulated),
+    ("real_node", catch_up::real),
     ("live", live::measure),
     ("scale", scale::measure),
 ];
+
+/// `full` with `SIZE=full`, and otherwise a tenth of it.
+fn sized(full: usize) -> usize {
+    match std::env::var("SIZE").unwrap_or_default().as_str() {
+        "full" => full,
+        "" | "quick" => full / 10,
+        other => panic!("SIZE may be quick or full, not {other:?}"),
+    }
+}
 
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use indicatif::HumanFloatCount;
+use itertools::Itertools;
 
 #[derive(Default)]
 pub struct Table(Vec<Row>);
@@ -10,78 +11,114 @@ pub struct Table(Vec<Row>);
 pub struct Row {
     name: String,
     unit: &'static str,
-    /// Ascending.
-    runs: Vec<f64>,
+    runs: Runs,
+    baseline: Option<(String, Runs)>,
     target: Option<Target>,
 }
 
-/// For the median.
+/// Ascending.
+struct Runs(Vec<f64>);
+
+/// For the median, or for its ratio to the baseline's.
 #[derive(Clone, Copy)]
-enum Target {
+pub enum Target {
     AtLeast(f64),
     AtMost(f64),
+    RatioAtLeast(f64),
+    RatioAtMost(f64),
 }
 
 impl Table {
-    pub fn add(&mut self, name: &str, unit: &'static str, mut runs: Vec<f64>) -> &mut Row {
-        runs.sort_by(f64::total_cmp);
+    pub fn add(
+        &mut self,
+        name: impl Into<String>,
+        unit: &'static str,
+        runs: impl IntoIterator<Item = f64>,
+    ) -> &mut Row {
         self.0.push_mut(Row {
             name: name.into(),
             unit,
-            runs,
+            runs: Runs::new(runs),
+            baseline: None,
             target: None,
         })
     }
 }
 
 impl Row {
-    pub fn at_least(&mut self, minimum: f64) {
-        self.target = Some(Target::AtLeast(minimum));
+    pub fn beside(&mut self, name: &str, runs: impl IntoIterator<Item = f64>) -> &mut Self {
+        self.baseline = Some((name.into(), Runs::new(runs)));
+        self
     }
 
-    pub fn at_most(&mut self, maximum: f64) {
-        self.target = Some(Target::AtMost(maximum));
+    pub fn target(&mut self, target: Target) {
+        self.target = Some(target);
+    }
+
+    fn ratio(&self) -> Option<f64> {
+        let (_, baseline) = self.baseline.as_ref()?;
+        Some(self.runs.median() / baseline.median())
+    }
+
+    fn verdict(&self, target: Target) -> String {
+        let figure = self.runs.median();
+        let ratio = || self.ratio().expect("a ratio needs a baseline");
+        let (sign, bound, unit, is_met) = match target {
+            Target::AtLeast(bound) => ('≥', bound, self.unit, figure >= bound),
+            Target::AtMost(bound) => ('≤', bound, self.unit, figure <= bound),
+            Target::RatioAtLeast(bound) => ('≥', bound, "times", ratio() >= bound),
+            Target::RatioAtMost(bound) => ('≤', bound, "times", ratio() <= bound),
+        };
+        let verdict = if is_met { "met" } else { "**missed**" };
+        format!("{sign} {} {unit}: {verdict}", HumanFloatCount(bound))
+    }
+
+    fn cells(&self) -> [String; 5] {
+        let baseline = (self.baseline.as_ref())
+            .map(|(name, runs)| format!("{name}: {} {}", number(runs.median()), self.unit));
+        let range = match self.runs.0[..] {
+            [lowest, .., highest] => format!(" ({} to {})", number(lowest), number(highest)),
+            _ => String::new(),
+        };
+        [
+            Some(self.name.clone()),
+            Some(format!(
+                "{} {}{range}",
+                number(self.runs.median()),
+                self.unit
+            )),
+            baseline,
+            self.ratio().map(|ratio| format!("{ratio:.2}")),
+            self.target.map(|target| self.verdict(target)),
+        ]
+        .map(Option::unwrap_or_default)
+    }
+}
+
+impl Runs {
+    fn new(runs: impl IntoIterator<Item = f64>) -> Self {
+        Self(runs.into_iter().sorted_by(f64::total_cmp).collect())
     }
 
     fn median(&self) -> f64 {
-        self.runs[self.runs.len() / 2]
-    }
-
-    fn meets_target(&self) -> bool {
-        self.target.is_none_or(|target| match target {
-            Target::AtLeast(minimum) => self.median() >= minimum,
-            Target::AtMost(maximum) => self.median() <= maximum,
-        })
-    }
-
-    fn cells(&self) -> [String; 4] {
-        let (lowest, highest) = (self.runs[0], self.runs[self.runs.len() - 1]);
-        let verdict = if self.meets_target() { "met" } else { "MISSED" };
-        [
-            self.name.clone(),
-            format!("{} {}", number(self.median()), self.unit),
-            format!("{} to {}", number(lowest), number(highest)),
-            match self.target {
-                Some(Target::AtLeast(bound)) => format!("{} or more: {verdict}", number(bound)),
-                Some(Target::AtMost(bound)) => format!("{} or less: {verdict}", number(bound)),
-                None => String::new(),
-            },
-        ]
+        self.0[self.0.len() / 2]
     }
 }
 
 fn number(value: f64) -> String {
     match value {
-        ..100.0 => format!("{value:.2}"),
+        ..10.0 => format!("{value:.2}"),
+        ..100.0 => format!("{value:.1}"),
         _ => HumanFloatCount(value.round()).to_string(),
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = vec![["Measure", "Median", "Range", "Target"].map(String::from)];
+        let heading = ["Measure", "Figure", "Baseline", "Ratio", "Target"];
+        let mut lines = vec![heading.map(String::from)];
         lines.extend(self.0.iter().map(Row::cells));
-        let widths = [0, 1, 2, 3].map(|column| {
+        let widths = [0, 1, 2, 3, 4].map(|column| {
             let lengths = lines.iter().map(|cells| cells[column].chars().count());
             lengths.max().unwrap_or_default()
         });

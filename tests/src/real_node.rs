@@ -7,12 +7,13 @@ use std::time::Instant;
 use std::{env, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bitcoin::consensus::encode::serialize_hex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use ureq::Agent;
 
 use crate::host::{PATIENCE, RETRY_INTERVAL, finish};
-use crate::{Block, Host, free_port};
+use crate::{Block, ChainBuilder, Host, free_port, skip};
 
 const FLAGS: [&str; 10] = [
     "-regtest",
@@ -28,6 +29,9 @@ const FLAGS: [&str; 10] = [
     "-maxtipage=2000000000",
 ];
 
+/// A node skips the scripts of an assumed-valid block only under two weeks of headers.
+const BURYING_HEADERS: usize = 2017;
+
 /// It has no password, only its cookie. Dropping it kills the process and removes its folder.
 pub struct RealNode {
     binary: PathBuf,
@@ -40,9 +44,18 @@ pub struct RealNode {
 }
 
 impl RealNode {
-    /// With further flags, such as `-txindex`. `None` unless `BITCOIND` names a binary.
-    pub fn start(flags: &[&str]) -> Option<Self> {
-        let binary = env::var_os("BITCOIND").filter(|path| !path.is_empty())?;
+    /// If it is, says that the caller is skipped.
+    pub fn is_missing() -> bool {
+        let is_missing = env::var_os("BITCOIND").is_none_or(|path| path.is_empty());
+        if is_missing {
+            skip("set BITCOIND to the path of Bitcoin Cash Node's bitcoind");
+        }
+        is_missing
+    }
+
+    /// With further flags, such as `-txindex`.
+    pub fn start(flags: &[&str]) -> Self {
+        let binary = env::var_os("BITCOIND").expect("BITCOIND should be set");
         let agent = Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
@@ -57,7 +70,25 @@ impl RealNode {
             agent: agent.build().into(),
         };
         node.resume();
-        Some(node)
+        node
+    }
+
+    /// With the blocks of a [`ChainBuilder::with_mined_money`], whose signatures it takes on trust.
+    pub fn holding(chain: &ChainBuilder, flags: &[&str]) -> Self {
+        let trust = format!("-assumevalid={}", chain.tip().hash());
+        // Regtest would check its whole block index after each block.
+        let node = Self::start(&[flags, &[&trust, "-checkblockindex=0"]].concat());
+        let (blocks, burying) = (
+            &chain.blocks()[1..],
+            chain.clone().mine_empty(BURYING_HEADERS),
+        );
+        for block in blocks.iter().chain(&burying) {
+            node.call("submitheader", json!([serialize_hex(block.header())]));
+        }
+        blocks.iter().for_each(|block| node.submit(block));
+        node.call("invalidateblock", json!([burying[0].hash()]));
+        node.call("syncwithvalidationinterfacequeue", json!([]));
+        node
     }
 
     /// Not started. It will follow this node, and serve on a free port.
@@ -87,6 +118,12 @@ impl RealNode {
     /// Starts on the same folder and ports, and returns once the node answers.
     #[track_caller]
     pub fn resume(&mut self) {
+        self.resume_with(&[]);
+    }
+
+    /// With further flags, for this once.
+    #[track_caller]
+    pub fn resume_with(&mut self, flags: &[&str]) {
         assert!(self.process.is_none(), "the node is running");
         let log = File::create(self.log_path()).expect("a log file");
         let zmq = |topic| format!("-zmqpub{topic}=tcp://127.0.0.1:{}", self.zmq_port);
@@ -96,6 +133,7 @@ impl RealNode {
             .arg(format!("-rpcport={}", self.port))
             .args(["rawtx", "hashblock"].map(zmq))
             .args(&self.flags)
+            .args(flags)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log)

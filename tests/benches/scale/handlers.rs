@@ -16,13 +16,14 @@ use memo_plugin::store::{Reader, Store};
 use memo_plugin::{Memo, Plugin};
 use memo_testkit::Host;
 
-use crate::table::Table;
+use crate::table::{Table, Target};
 
 /// As many as the host commits at once.
 const BATCH_WRITES: usize = 100_000;
 
 pub struct Baselines {
     pub writing: Duration,
+    pub scanning: Duration,
     pub raw_bytes: usize,
 }
 
@@ -94,22 +95,11 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
             batches.push(std::mem::take(&mut batch));
         }
     }
-    let each =
-        |total: Duration| vec![total.as_secs_f64() * 1e6 / plugin.usage().transactions as f64];
-    table.add("Handlers built natively", "µs an action", each(native));
-    table.add("Handlers in the sandbox", "µs an action", each(sandboxed));
-    table
-        .add(
-            "Sandbox over native",
-            "times",
-            vec![sandboxed.div_duration_f64(native)],
-        )
-        .at_most(1.5);
-    table.add(
-        "A scan of all text",
-        "ms",
-        vec![scan(Stack::new(state), absent).as_secs_f64() * 1000.0],
-    );
+    let each = |total: Duration| [total.as_secs_f64() * 1e6 / plugin.usage().transactions as f64];
+    (table.add("Handlers in the sandbox, an action", "µs", each(sandboxed)))
+        .beside("Built natively", each(native))
+        .target(Target::RatioAtMost(1.5));
+    let scanning = scan(Stack::new(state), absent);
     drop(database);
 
     let (generation, database) = fresh("written");
@@ -119,6 +109,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
         .for_each(|batch| database.commit(&generation, batch).unwrap());
     Baselines {
         writing: started.elapsed(),
+        scanning,
         raw_bytes,
     }
 }

@@ -4,12 +4,13 @@ mod handlers;
 mod reads;
 
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use memo_testkit::plugins::example;
 use memo_testkit::{ChainBuilder, Host, Language, NodeConfig, SimNode};
 
-use crate::table::Table;
+use crate::sized;
+use crate::table::{Table, Target};
 
 const MAINNET_ACTIONS: usize = 3_000_000;
 const MEGABYTE: f64 = 1e6;
@@ -19,67 +20,48 @@ struct Loaded {
     _node: SimNode,
 }
 
+struct Swaps {
+    /// With nobody reading.
+    replay: Duration,
+    p99_at_rest: f64,
+    p99_during: f64,
+}
+
 pub fn measure(table: &mut Table) {
-    let actions = match env::var("SIZE").as_deref() {
-        Ok("full") => MAINNET_ACTIONS,
-        _ => MAINNET_ACTIONS / 10,
-    };
+    let actions = sized(MAINNET_ACTIONS);
     println!("scale: {actions} actions, beside {}", actions / 10);
     let language = Language::new(1);
     let [mut tenth, mut whole] = [actions / 10, actions].map(|actions| load(actions, &language));
     let disk = settled_disk_use(&whole.host);
     reads::pages(table, &whole.host, &tenth.host, &language);
-    let absent = reads::search(table, &whole.host, &language);
-
-    let (replay, slowdown) = swap(&whole.host);
+    let searches = reads::search(&whole.host, &language);
+    let swaps = swap(&whole.host);
     swap(&tenth.host);
-    table
-        .add(
-            "Reads during a swap, p99 over that at rest",
-            "times",
-            vec![slowdown],
-        )
-        .at_most(3.0);
-    table.add(
-        "Peak memory, a tenth of the data",
-        "MB",
-        vec![peak_memory(&tenth.host)],
-    );
-    table
-        .add("Peak memory", "MB", vec![peak_memory(&whole.host)])
-        .at_most(400.0);
+    let memory = [&whole, &tenth].map(|loaded| peak_memory(&loaded.host));
     tenth.host.stop();
-    table
-        .add(
-            "Start to first answer",
-            "s",
-            (0..3).map(|_| restart(&mut whole.host)).collect(),
-        )
-        .at_most(2.0);
+    let starts = [(); 3].map(|()| restart(&mut whole.host));
     whole.host.stop();
+    let baselines = handlers::measure(table, &whole.host, &searches.absent_term);
 
-    let baselines = handlers::measure(table, &whole.host, &absent);
-    table.add("Replay", "s", vec![replay.as_secs_f64()]);
-    table.add(
-        "Writing the same keys to RocksDB",
-        "s",
-        vec![baselines.writing.as_secs_f64()],
-    );
-    table
-        .add(
-            "Replay over writing",
-            "times",
-            vec![replay.div_duration_f64(baselines.writing)],
-        )
-        .at_most(2.0);
-    table.add("Disk", "MB", vec![disk / MEGABYTE]);
-    table
-        .add(
-            "Disk over the raw Memo transactions",
-            "times",
-            vec![disk / baselines.raw_bytes as f64],
-        )
-        .at_most(2.5);
+    (table.add("Replay, as in a swap", "s", [swaps.replay.as_secs_f64()]))
+        .beside("Writing its keys", [baselines.writing.as_secs_f64()])
+        .target(Target::RatioAtMost(2.0));
+    (table.add("Reads during a swap, p99", "ms", [swaps.p99_during]))
+        .beside("At rest", [swaps.p99_at_rest])
+        .target(Target::RatioAtMost(3.0));
+    let scan = baselines.scanning.as_secs_f64() * 1000.0;
+    for (kind, p99) in searches.p99_by_kind {
+        (table.add(format!("Search, {kind} terms, p99"), "ms", [p99]))
+            .beside("A scan of all text", [scan])
+            .target(Target::AtMost(50.0));
+    }
+    (table.add("Peak memory", "MB", [memory[0]]))
+        .beside("On a tenth", [memory[1]])
+        .target(Target::AtMost(400.0));
+    (table.add("Disk", "MB", [disk / MEGABYTE]))
+        .beside("Raw transactions", [baselines.raw_bytes as f64 / MEGABYTE])
+        .target(Target::RatioAtMost(2.5));
+    (table.add("Start to first answer", "s", starts)).target(Target::AtMost(2.0));
 }
 
 fn load(actions: usize, language: &Language) -> Loaded {
@@ -122,8 +104,7 @@ fn settled_disk_use(host: &Host) -> f64 {
     }
 }
 
-/// How long a swap takes with nobody reading, and how much the next one slows a reader.
-fn swap(host: &Host) -> (Duration, f64) {
+fn swap(host: &Host) -> Swaps {
     let swap_to = |wasm: &[u8]| {
         fs::write(host.folder().join("next.wasm"), wasm).unwrap();
         let mut command = host.spawn(&["plugin", "swap", "next.wasm"]);
@@ -151,7 +132,11 @@ fn swap(host: &Host) -> (Duration, f64) {
     let at_rest = reads::latencies_until(host, || resting.elapsed() > Duration::from_secs(3));
     let renamed = memo_testkit::plugins::patched(example(), "memo-bookmarks", "memo-bookmark2");
     let during = reads::latencies_until(host, swap_to(&renamed));
-    (replay, reads::p99(&during) / reads::p99(&at_rest))
+    Swaps {
+        replay,
+        p99_at_rest: reads::p99(&at_rest),
+        p99_during: reads::p99(&during),
+    }
 }
 
 fn peak_memory(host: &Host) -> f64 {

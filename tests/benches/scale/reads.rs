@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use memo_testkit::{Account, Host, Language};
 use serde_json::Value;
 
-use crate::table::Table;
+use crate::table::{Table, Target};
 
 const PAGE: usize = 50;
 /// Each route is asked for this many different pages, in turn.
@@ -16,48 +16,36 @@ const SEARCHES: usize = 100;
 const CLIENTS: usize = 4;
 const THROUGHPUT_TIME: Duration = Duration::from_secs(2);
 
-pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language) {
-    let routes = [whole, tenth].map(|host| routes(host, language));
-    let (mut ratios, mut slowest, mut rates) = (Vec::new(), Vec::new(), Vec::new());
-    for ((name, urls), (_, smaller)) in routes[0].iter().zip(&routes[1]) {
-        // In turn, so that both meet the same noise.
-        let pairs = (0..REQUESTS).map(|n| {
-            (
-                time(whole, &urls[n % urls.len()]),
-                time(tenth, &smaller[n % smaller.len()]),
-            )
-        });
-        let (times, baseline): (Vec<_>, Vec<_>) = pairs.unzip();
-        let (median, rate) = (quantile(&times, 0.5), throughput(whole, urls));
-        let ratio = median / quantile(&baseline, 0.5);
-        println!(
-            "  {name}: median {median:.2} ms, {ratio:.2} times a tenth's, p99 {:.2} ms, {rate:.0}/s",
-            p99(&times)
-        );
-        ratios.push(ratio);
-        slowest.push(p99(&times));
-        rates.push(rate);
-    }
-    let worst = |values: Vec<f64>, pick: fn(f64, f64) -> f64| {
-        values.into_iter().reduce(pick).into_iter().collect()
-    };
-    table
-        .add(
-            "A page over that on a tenth, worst route",
-            "times",
-            worst(ratios, f64::max),
-        )
-        .at_most(1.3);
-    table
-        .add("A page's p99, worst route", "ms", worst(slowest, f64::max))
-        .at_most(5.0);
-    table
-        .add("Pages, worst route", "a second", worst(rates, f64::min))
-        .at_least(2000.0);
+pub struct Searches {
+    pub p99_by_kind: [(&'static str, f64); 3],
+    pub absent_term: String,
 }
 
-/// Returns a term that no text has.
-pub fn search(table: &mut Table, host: &Host, language: &Language) -> String {
+pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language) {
+    let routes = [whole, tenth].map(|host| routes(host, language));
+    let (mut tails, mut rates) = (Vec::new(), Vec::new());
+    for ((name, urls), (_, smaller)) in routes[0].iter().zip(&routes[1]) {
+        // In turn, so that both meet the same noise.
+        let pairs = (urls.iter().cycle().zip(smaller.iter().cycle()))
+            .map(|(url, smaller)| (time(whole, url), time(tenth, smaller)));
+        let (times, baseline): (Vec<_>, Vec<_>) = pairs.take(REQUESTS).unzip();
+        let (tail, rate) = (p99(&times), throughput(whole, urls));
+        println!("  {name}: p99 {tail:.2} ms, {rate:.0} pages a second");
+        (table.add(format!("Page, {name}"), "ms", [quantile(&times, 0.5)]))
+            .beside("On a tenth", [quantile(&baseline, 0.5)])
+            .target(Target::RatioAtMost(1.3));
+        tails.push((tail, name));
+        rates.push((rate, name));
+    }
+    let order = |a: &(f64, _), b: &(f64, _)| a.0.total_cmp(&b.0);
+    let (tail, name) = tails.into_iter().max_by(order).unwrap();
+    (table.add(format!("Page p99, the worst ({name})"), "ms", [tail])).target(Target::AtMost(5.0));
+    let (rate, name) = rates.into_iter().min_by(order).unwrap();
+    (table.add(format!("Pages, the fewest ({name})"), "a second", [rate]))
+        .target(Target::AtLeast(2000.0));
+}
+
+pub fn search(host: &Host, language: &Language) -> Searches {
     let url = |term: &str| {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("q", term)
@@ -84,19 +72,14 @@ pub fn search(table: &mut Table, host: &Host, language: &Language) -> String {
         ),
         ("absent", unspoken.by_ref().take(PAGES).collect()),
     ];
-    for (kind, terms) in &kinds {
-        let times: Vec<_> = (0..SEARCHES)
-            .map(|n| time(host, &url(&terms[n % terms.len()])))
-            .collect();
-        table
-            .add(
-                &format!("Search p99, {kind} terms"),
-                "ms",
-                vec![p99(&times)],
-            )
-            .at_most(50.0);
+    Searches {
+        p99_by_kind: kinds.map(|(kind, terms)| {
+            let terms = terms.iter().cycle().take(SEARCHES);
+            let times: Vec<_> = terms.map(|term| time(host, &url(term))).collect();
+            (kind, p99(&times))
+        }),
+        absent_term: unspoken.next().unwrap(),
     }
-    unspoken.next().unwrap()
 }
 
 pub fn latencies_until(host: &Host, mut is_over: impl FnMut() -> bool) -> Vec<f64> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use memo_testkit::story::{Op, Step};
-use memo_testkit::{EventStream, Host, NodeConfig, RealNode, SimNode, Story, Txid, skip};
+use memo_testkit::{EventStream, Host, NodeConfig, RealNode, SimNode, Story, Txid};
 use serde_json::{Value, json};
 
 use crate::story::assert_state;
@@ -59,9 +59,10 @@ fn restart(node: &mut RealNode, host: &mut Host) {
 }
 
 fn follow_the_story(txindex: bool) {
-    let Some(mut real) = RealNode::start(&[&format!("-txindex={}", u8::from(txindex))]) else {
-        return skip("set BITCOIND to the path of Bitcoin Cash Node's bitcoind");
-    };
+    if RealNode::is_missing() {
+        return;
+    }
+    let mut real = RealNode::start(&[&format!("-txindex={}", u8::from(txindex))]);
     let story = Story::load();
     let simulated = story.genesis_node(NodeConfig::default());
     let mut player = story.player(&simulated);

@@ -34,11 +34,14 @@ const PREFUNDED_ACCOUNTS: u32 = 16;
 const PREFUNDED_COINS: usize = 4;
 const FIRST_BLOCK_TIME: u32 = 1_600_000_000;
 const BLOCK_INTERVAL: u32 = 600;
+/// Regtest's.
+const HALVING_BLOCKS: u32 = 150;
+const COINBASE_MATURITY: usize = 100;
 
 /// Builds a regtest chain; the same seed and calls give the same bytes.
 ///
 /// New transactions are pending until [`mine`](Self::mine) takes them. Links, merkle roots, work,
-/// order and inputs are valid. Signatures, rewards and coinbase maturity are not.
+/// order and inputs are valid. Signatures and the first reward are not.
 ///
 /// Accounts 0 to 15 own four confirmed coins each from the start. Any other need is met by a
 /// pending payment from a faucet, which must reach a mempool before the transaction that it funds.
@@ -66,8 +69,20 @@ impl ChainBuilder {
         Self::starting(blocks, tip + BLOCK_INTERVAL, seed)
     }
 
-    fn starting(blocks: Vec<Block>, clock: u32, seed: u64) -> Self {
-        let mut chain = Self {
+    /// A chain whose faucet has only matured block rewards, about 11,000 BCH, and that has no
+    /// prefunded accounts. Nothing but its signatures is invalid.
+    pub fn with_mined_money(seed: u64) -> Self {
+        let mut chain = Self::penniless(vec![mining::genesis()], FIRST_BLOCK_TIME, seed);
+        let rewards = chain.mine_empty(2 * HALVING_BLOCKS as usize);
+        chain.mine_empty(COINBASE_MATURITY);
+        let (faucet, coins) = (chain.faucet, rewards.iter());
+        let coins = coins.map(|block| Coin::of(&block.txs()[0], 0));
+        coins.fold(chain.tx(&faucet), TxBuilder::spend).send();
+        chain
+    }
+
+    fn penniless(blocks: Vec<Block>, clock: u32, seed: u64) -> Self {
+        Self {
             rng: Rng::with_seed(seed),
             blocks,
             pending: Vec::new(),
@@ -75,7 +90,11 @@ impl ChainBuilder {
             wallets: HashMap::new(),
             faucet: Account::new(FAUCET),
             clock,
-        };
+        }
+    }
+
+    fn starting(blocks: Vec<Block>, clock: u32, seed: u64) -> Self {
+        let mut chain = Self::penniless(blocks, clock, seed);
         let accounts = (0..PREFUNDED_ACCOUNTS).map(Account::new);
         let mut grants = vec![(chain.faucet, FAUCET_SATS)];
         grants.extend(accounts.flat_map(|account| [(account, BCH); PREFUNDED_COINS]));
@@ -215,14 +234,19 @@ impl ChainBuilder {
             .into_iter()
             .partition(is_waiting);
         self.pending = later;
-        self.mine_with(&[(self.faucet, 50 * BCH)], now)
+        self.mine_with(&[self.reward()], now)
     }
 
     /// Mines blocks with only a coinbase. What is pending stays so.
     pub fn mine_empty(&mut self, count: usize) -> Vec<Block> {
         (0..count)
-            .map(|_| self.mine_with(&[(self.faucet, 50 * BCH)], Vec::new()))
+            .map(|_| self.mine_with(&[self.reward()], Vec::new()))
             .collect()
+    }
+
+    fn reward(&self) -> (Account, u64) {
+        let halvings = (self.height() + 1) / HALVING_BLOCKS;
+        (self.faucet, (50 * BCH).unbounded_shr(halvings))
     }
 
     fn mine_with(&mut self, rewards: &[(Account, u64)], txs: Vec<Tx>) -> Block {
