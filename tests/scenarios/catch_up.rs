@@ -1,11 +1,11 @@
 //! What is read from the node, and in which order it is applied.
 
-use memo_testkit::{Account, ChainBuilder, Host, NodeConfig, SimNode, script};
+use memo_testkit::{Account, Activity, ChainBuilder, Fault, Host, NodeConfig, SimNode, script};
 use serde_json::json;
 
 use crate::support::{
-    POST, SET_NAME, alice, assert_mentions, busy_chain, mine_post, post_text, record, serve, text,
-    txids,
+    POST, SET_NAME, alice, assert_mentions, busy_chain, digest, mine_post, post_text, record,
+    serve, text, txids,
 };
 
 #[test]
@@ -18,6 +18,30 @@ fn every_block_is_fetched_once_and_no_ordinary_transaction_costs_a_call() {
     assert!(node.calls("getrawtransaction") < memos.len() as u64);
     let transactions: usize = chain.blocks().iter().map(|block| block.txs().len()).sum();
     assert_eq!(host.status()["transactionsScanned"], transactions);
+}
+
+#[test]
+fn large_blocks_come_by_rest_where_it_is_on_and_by_rpc_where_that_fails() {
+    let mut chain = ChainBuilder::new(1);
+    chain.random_activity(Activity {
+        transactions: 6000,
+        per_block: 200,
+        ..Activity::default()
+    });
+    let expected = digest(&Host::synced(&serve(&chain)));
+
+    let node = serve(&chain);
+    node.configure(|config| config.rest = true);
+    for fault in [Fault::CutReply, Fault::FullQueue, Fault::WarmingUp] {
+        node.inject(fault.times(1).only("rest"));
+    }
+    assert_eq!(digest(&Host::synced(&node)), expected);
+    assert!(node.calls("rest") > 3 && node.calls("getblock") < chain.blocks().len() as u64);
+
+    node.inject(Fault::CorruptBlock.times(1).only("rest"));
+    let host = Host::synced(&node);
+    assert_mentions(&host.log(), &["merkle root"]);
+    assert_eq!(digest(&host), expected);
 }
 
 #[test]

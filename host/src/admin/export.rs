@@ -54,9 +54,9 @@ pub fn run(view: &Arc<View>, selection: &Selection, tell: Tell) -> Result<()> {
     );
 
     let mut lines = String::new();
-    for height in from.max(chain.origin().start_height)..=to {
-        let Some(id) = chain.at(height)? else { break };
-        let block = chain.block(id)?;
+    let first = from.max(chain.origin().start_height);
+    for (height, block) in (first..=to).zip(chain.blocks_from(first)) {
+        let block = block?;
         for transaction in block.transactions {
             let transaction = Transaction::mined(transaction, height, &block.header);
             let events = plugin.announce(view.clone(), &context, &transaction)?;

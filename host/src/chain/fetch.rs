@@ -15,6 +15,8 @@ const TARGET_BATCH_BYTES: usize = 2 << 20;
 /// Sizes are not known in advance and the node builds a reply whole, so this
 /// bounds its memory when blocks suddenly grow.
 const MAX_BATCH_BLOCKS: u32 = 32;
+/// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
+const REST_BLOCK_BYTES: usize = 16 << 10;
 
 type Batch = Result<Vec<ScannedBlock>, NodeError>;
 
@@ -24,6 +26,7 @@ pub struct Prefetch {
     prefixes: Arc<Prefixes>,
     heights: Range<u32>,
     batch_blocks: u32,
+    tries_rest: bool,
     in_flight: VecDeque<JoinHandle<Batch>>,
 }
 
@@ -34,6 +37,7 @@ impl Prefetch {
             prefixes: Arc::new(prefixes),
             heights,
             batch_blocks: 1,
+            tries_rest: false,
             in_flight: VecDeque::new(),
         }
     }
@@ -44,7 +48,8 @@ impl Prefetch {
             self.heights.start = self.heights.end.min(start + self.batch_blocks);
             let heights = start..self.heights.start;
             let (node, prefixes) = (self.node.clone(), self.prefixes.clone());
-            let worker = thread::spawn(move || fetch(&node, &prefixes, heights));
+            let tries_rest = self.tries_rest;
+            let worker = thread::spawn(move || fetch(&node, &prefixes, heights, tries_rest));
             self.in_flight.push_back(worker);
         }
     }
@@ -53,6 +58,7 @@ impl Prefetch {
         let mean_size = blocks.iter().map(|block| block.size).sum::<usize>() / blocks.len();
         let fitting = (TARGET_BATCH_BYTES / mean_size) as u32;
         self.batch_blocks = fitting.clamp(1, MAX_BATCH_BLOCKS.min(2 * self.batch_blocks));
+        self.tries_rest = mean_size >= REST_BLOCK_BYTES;
     }
 }
 
@@ -80,10 +86,15 @@ impl Drop for Prefetch {
     }
 }
 
-fn fetch(node: &Node, prefixes: &Prefixes, heights: Range<u32>) -> Batch {
+fn fetch(node: &Node, prefixes: &Prefixes, heights: Range<u32>, tries_rest: bool) -> Batch {
     let hashes = node.block_hashes(heights.clone())?;
-    let mut blocks = Vec::with_capacity(hashes.len());
-    node.raw_blocks(&hashes, |hash, raw| {
+    let by_rest = (heights.clone().zip(&hashes))
+        .take_while(|_| tries_rest)
+        .map_while(|(height, &hash)| {
+            node.rest_block(hash, |raw| scan(height, hash, raw, prefixes))
+        });
+    let mut blocks = by_rest.collect::<Batch>()?;
+    node.raw_blocks(&hashes[blocks.len()..], |hash, raw| {
         let height = heights.start + blocks.len() as u32;
         blocks.push(scan(height, hash, raw, prefixes)?);
         Ok(())

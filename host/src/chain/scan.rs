@@ -7,6 +7,7 @@ use bitcoin::block::Header;
 use bitcoin::hashes::Hash;
 use bitcoin::{BlockHash, Txid, consensus, merkle_tree};
 use bitcoin_slices::{Visit, Visitor, bsl};
+use foldhash::fast::RandomState;
 
 use super::rank::ranks;
 use super::spent::Unresolved;
@@ -68,14 +69,12 @@ fn keep(kept: &[usize], transactions: &[&[u8]], txids: &[Txid]) -> Vec<ArchivedT
     if kept.is_empty() {
         return Vec::new();
     }
-    let positions: HashMap<Txid, u32> = txids.iter().copied().zip(0..).collect();
+    let positions: HashMap<Txid, u32, RandomState> = txids.iter().copied().zip(0..).collect();
     let mut spends = Vec::new();
-    let mut input_counts = Vec::with_capacity(transactions.len());
     for (raw, child) in transactions.iter().zip(0..) {
-        let outpoints = wire::outpoints(raw);
-        input_counts.push(outpoints.len());
-        let parents = outpoints.iter().filter_map(|o| positions.get(&o.txid));
-        spends.extend(parents.map(|&parent| (parent, child)));
+        wire::for_each_outpoint(raw, |outpoint| {
+            spends.extend(positions.get(&outpoint.txid).map(|&parent| (parent, child)));
+        });
     }
     let ranks = ranks(transactions.len(), spends);
 
@@ -84,7 +83,7 @@ fn keep(kept: &[usize], transactions: &[&[u8]], txids: &[Txid]) -> Vec<ArchivedT
             txid: txids[position].to_byte_array(),
             rank: ranks[position],
             raw: transactions[position].to_vec(),
-            spent: vec![None; input_counts[position]],
+            spent: vec![None; wire::outpoints(transactions[position]).len()],
         })
         .collect();
     kept.sort_unstable_by_key(|transaction| transaction.rank);

@@ -156,9 +156,10 @@ impl Confirmed {
     fn apply_blocks(&mut self, chain: &Chain, uncommitted: &mut Uncommitted) -> Result<()> {
         let started = Instant::now();
         let tip_height = chain.tip().map_or(0, |tip| tip.height);
-        let mut height = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
-        while let Some(id) = chain.at(height)? {
-            let block = chain.block(id)?;
+        let first = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
+        for block in chain.blocks_from(first) {
+            let block = block?;
+            let id @ BlockId { height, .. } = block.id;
             let transactions = (block.transactions.into_iter())
                 .map(|transaction| Transaction::mined(transaction, height, &block.header));
             let under = Stack::new(self.state.clone()).under(uncommitted.writes.clone());
@@ -179,7 +180,6 @@ impl Confirmed {
             if full && self.layers.is_empty() {
                 break;
             }
-            height += 1;
         }
         Ok(())
     }

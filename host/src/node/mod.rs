@@ -94,6 +94,11 @@ impl Node {
         })
     }
 
+    /// `None` unless the node runs with `-rest`, which spares both sides the hex.
+    pub fn rest_block<T>(&self, hash: BlockHash, each: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        self.0.rest(&format!("block/{hash}.bin"), each)
+    }
+
     /// Hands `each` those of the transactions that the node can find.
     pub fn raw_transactions(
         &self,

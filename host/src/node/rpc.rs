@@ -1,11 +1,11 @@
 //! JSON-RPC over HTTP. A call is retried until the node gives a real answer,
 //! or fails, so no caller can take an outage for "nothing there".
 
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ureq::http::StatusCode;
@@ -148,6 +148,27 @@ impl Rpc {
         }
     }
 
+    /// Hands `each` a file of the node's REST interface, which shares the port. `None` after
+    /// any failure: REST is off by default, and RPC can say what else is wrong.
+    pub fn rest<T>(&self, path: &str, each: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let timer = METRICS
+            .rpc_seconds
+            .with_label_values(&["rest"])
+            .start_timer();
+        let request = (self.agent.get(format!("{}rest/{path}", self.url)).config())
+            .timeout_recv_response(Some(Duration::from_secs(Patience::Lookup as u64)))
+            .build();
+        let response = request.call().ok();
+        drop(timer);
+        let body = response.filter(|it| it.status().is_success())?.into_body();
+        let _turn = self.turn_to_hold(&body);
+        Some(each(&read_whole(body).ok()?))
+    }
+
+    fn turn_to_hold(&self, body: &Body) -> Option<MutexGuard<'_, ()>> {
+        (body.content_length() > Some(REPLY_LIMIT)).then(|| self.large_reply.lock())
+    }
+
     fn try_batch<P: Serialize, T: DeserializeOwned>(
         &self,
         method: Method,
@@ -162,11 +183,9 @@ impl Rpc {
         if bytes > REPLY_LIMIT && params.len() > 1 {
             return Ok(Batch::TooLong { bytes });
         }
-        let _only_large_reply = (bytes > REPLY_LIMIT).then(|| self.large_reply.lock());
+        let _turn = self.turn_to_hold(&body);
 
-        let mut json = Vec::with_capacity(bytes.min(REPLY_LIMIT) as usize);
-        let read = body.into_reader().read_to_end(&mut json);
-        read.map_err(|error| self.unreadable(error))?;
+        let json = read_whole(body).map_err(|error| self.unreadable(error))?;
         let mut replies: Vec<Reply<T>> =
             serde_json::from_slice(&json).map_err(|error| self.unreadable(error))?;
         drop(json);
@@ -283,4 +302,11 @@ impl Rpc {
             self.address
         ))
     }
+}
+
+fn read_whole(body: Body) -> io::Result<Vec<u8>> {
+    let promised = body.content_length().unwrap_or(0);
+    let mut bytes = Vec::with_capacity(promised.min(REPLY_LIMIT) as usize);
+    body.into_reader().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -12,7 +12,7 @@ use bitcoin::{BlockHash, Txid, consensus};
 use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::{ReadOptions, WriteBatch};
 
-use super::database::{self, Database, Snapshot, TXID_PREFIX_LENGTH, decode};
+use super::database::{self, Cursor, Database, Snapshot, TXID_PREFIX_LENGTH, decode};
 use crate::wire::{Prefixes, SpentOutput};
 
 const FAMILIES: [&str; 4] = [
@@ -239,27 +239,15 @@ impl Chain {
     }
 
     pub fn block(&self, id: BlockId) -> Result<ArchivedBlock> {
-        let mut options = ReadOptions::default();
-        options.set_iterate_upper_bound(id.transaction_key(u32::MAX));
-        options.fill_cache(false);
-        let mut cursor = self.snapshot.cursor(BLOCKS, options);
-        cursor.seek(id.header_key());
-        self.snapshot.vet_archive(cursor.status())?;
-        let header = cursor.value();
-        let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
-        let header = consensus::deserialize(header)?;
-        let mut transactions = Vec::new();
-        cursor.next();
-        while let Some(record) = cursor.value() {
-            transactions.push(decode(record)?);
-            cursor.next();
-        }
-        self.snapshot.vet_archive(cursor.status())?;
-        Ok(ArchivedBlock {
-            id,
-            header,
-            transactions,
-        })
+        self.read_block(&mut self.block_cursor(), id)
+    }
+
+    /// Up to the tip. One cursor reads them all, since many small blocks share a page.
+    pub fn blocks_from(&self, height: u32) -> impl Iterator<Item = Result<ArchivedBlock>> {
+        let mut cursor = self.block_cursor();
+        (height..)
+            .map_while(|height| self.at(height).transpose())
+            .map(move |id| self.read_block(&mut cursor, id?))
     }
 
     /// A kept transaction of this chain, and its block.
@@ -282,6 +270,36 @@ impl Chain {
         }
         self.snapshot.vet_archive(cursor.status())?;
         Ok(None)
+    }
+
+    fn block_cursor(&self) -> Cursor<'_> {
+        let mut options = ReadOptions::default();
+        options.fill_cache(false);
+        self.snapshot.cursor(BLOCKS, options)
+    }
+
+    /// Leaves the cursor on the next block.
+    fn read_block(&self, cursor: &mut Cursor, id: BlockId) -> Result<ArchivedBlock> {
+        let start = id.header_key();
+        if cursor.key() != Some(&start) {
+            cursor.seek(&start);
+        }
+        self.snapshot.vet_archive(cursor.status())?;
+        let header = cursor.value().filter(|_| cursor.key() == Some(&start));
+        let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
+        let header = consensus::deserialize(header)?;
+        let mut transactions = Vec::new();
+        cursor.next();
+        while let Some((_, record)) = cursor.item().filter(|(key, _)| key.starts_with(&start)) {
+            transactions.push(decode(record)?);
+            cursor.next();
+        }
+        self.snapshot.vet_archive(cursor.status())?;
+        Ok(ArchivedBlock {
+            id,
+            header,
+            transactions,
+        })
     }
 
     fn raw_header(&self, block: BlockId) -> Result<Option<Vec<u8>>> {

@@ -38,6 +38,7 @@ const ALL_MEMTABLES_BYTES: usize = 96 << 20;
 const LOG_BYTES: u64 = 128 << 20;
 
 pub(super) type Family<'a> = Arc<BoundColumnFamily<'a>>;
+pub(super) type Cursor<'a> = DBRawIteratorWithThreadMode<'a, DB>;
 
 pub struct Database {
     pub(super) db: DB,
@@ -222,11 +223,7 @@ impl Snapshot {
         self.borrow_owner().vet_archive(read)
     }
 
-    pub(super) fn cursor(
-        &self,
-        family: usize,
-        options: ReadOptions,
-    ) -> DBRawIteratorWithThreadMode<'_, DB> {
+    pub(super) fn cursor(&self, family: usize, options: ReadOptions) -> Cursor<'_> {
         let pinned = self.borrow_dependent();
         (pinned.snapshot).raw_iterator_cf_opt(&pinned.families[family], options)
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
-use rocksdb::{DB, DBRawIteratorWithThreadMode, Options, ReadOptions, WriteBatch};
+use rocksdb::{DB, Options, ReadOptions, WriteBatch};
 
-use super::database::{Database, Snapshot, decode};
+use super::database::{Cursor, Database, Snapshot, decode};
 use super::{BlockId, KeyRange, Layer};
 use crate::wire::Prefixes;
 
@@ -116,7 +116,7 @@ impl StateSnapshot {
     }
 
     /// A cursor on the first key of `range`, in its direction.
-    pub(super) fn seek(&self, range: &KeyRange) -> DBRawIteratorWithThreadMode<'_, DB> {
+    pub(super) fn seek(&self, range: &KeyRange) -> Cursor<'_> {
         let mut options = ReadOptions::default();
         options.set_iterate_lower_bound(range.start);
         if let Some(end) = range.end {

@@ -60,17 +60,21 @@ pub fn txid(raw: &[u8]) -> Txid {
 
 /// What the inputs spend, in order.
 pub fn outpoints(raw: &[u8]) -> Vec<OutPoint> {
-    struct Inputs(Vec<OutPoint>);
-    impl Visitor for Inputs {
+    let mut outpoints = Vec::new();
+    for_each_outpoint(raw, |outpoint| outpoints.push(outpoint));
+    outpoints
+}
+
+pub fn for_each_outpoint(raw: &[u8], each: impl FnMut(OutPoint)) {
+    struct Inputs<F>(F);
+    impl<F: FnMut(OutPoint)> Visitor for Inputs<F> {
         fn visit_tx_in(&mut self, _: usize, input: &bsl::TxIn) -> ControlFlow<()> {
             let txid = Txid::from_slice(input.prevout().txid()).expect("an outpoint has 32 bytes");
-            self.0.push(OutPoint::new(txid, input.prevout().vout()));
+            self.0(OutPoint::new(txid, input.prevout().vout()));
             ControlFlow::Continue(())
         }
     }
-    let mut inputs = Inputs(Vec::new());
-    visit(raw, &mut inputs);
-    inputs.0
+    visit(raw, &mut Inputs(each));
 }
 
 pub fn for_each_output(raw: &[u8], each: impl FnMut(u32, &bsl::TxOut)) {

@@ -53,7 +53,7 @@ impl Plugin for Hostile {
             value: Some(value),
         };
         if word("apply") == Some("slow") {
-            (0..5_000_000).for_each(|step| _ = black_box(step));
+            (0..10_000_000).for_each(|step| _ = black_box(step));
         }
         match word("apply").filter(|_| has_boom(transaction)) {
             Some("key") => return vec![write(vec![0; MIB], Vec::new())],

@@ -84,6 +84,7 @@ fn one_paged_feed_and_one_event_stream_outlive_either_replica() {
         let post = chain.memo(&alice(), POST, &[format!("new {round}").as_bytes()]);
         node.add_to_mempool(&chain.transaction(post));
         timeline.read_until(|event| event.txid() == Some(post));
+        (replicas.iter_mut()).for_each(|replica| replica.wait_for_mempool(&node));
         turn_page().unwrap();
 
         // The one that has the stream, which is the one that was not killed last.

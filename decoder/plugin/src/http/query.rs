@@ -116,11 +116,13 @@ impl<'a> Query<'a> {
 
     /// The accounts that `viewer=` mutes, and those that `also` does. Pending mutes count.
     pub fn muted(&self, also: Option<KeyHash>) -> Result<BTreeSet<KeyHash>, Refusal> {
-        let muters: BTreeSet<_> = self.viewer()?.into_iter().chain(also).collect();
-        let muted = muters
-            .into_iter()
-            .flat_map(|muter| MUTES.objects_of(self.state, muter));
+        let muters = self.muters(also)?.into_iter();
+        let muted = muters.flat_map(|muter| MUTES.objects_of(self.state, muter));
         Ok(muted.collect())
+    }
+
+    pub fn muters(&self, also: Option<KeyHash>) -> Result<BTreeSet<KeyHash>, Refusal> {
+        Ok(self.viewer()?.into_iter().chain(also).collect())
     }
 
     pub fn network(&self) -> Network {

@@ -1,6 +1,7 @@
 //! What an account follows, mutes or has an alias for. The latest action wins.
 
 use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::KeyHash;
@@ -38,6 +39,15 @@ pub struct Relation<Object> {
     pub incoming: List<Object>,
 }
 
+/// An account's objects are read whole up to this many.
+const FEW_OBJECTS: usize = 128;
+
+/// What one account is linked to. A question costs the same however many that are.
+pub enum Objects<'a, Object: 'static> {
+    Few(BTreeSet<Object>),
+    Many(&'static Relation<Object>, Reader<'a>, KeyHash),
+}
+
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct Link {
     pub position: Position,
@@ -71,11 +81,30 @@ impl<Object: Value + Copy + Ord> Relation<Object> {
         (state.list(&self.outgoing, account, Position::ALL).values()).collect()
     }
 
+    pub fn objects<'a>(&'static self, state: Reader<'a>, account: KeyHash) -> Objects<'a, Object> {
+        let rows = state.list(&self.outgoing, account, Position::ALL);
+        let first = rows.expecting(FEW_OBJECTS + 1).values();
+        let first: Vec<_> = first.take(FEW_OBJECTS + 1).collect();
+        match first.len() {
+            ..=FEW_OBJECTS => Objects::Few(first.into_iter().collect()),
+            _ => Objects::Many(self, state, account),
+        }
+    }
+
     pub fn key_kinds(&self) -> [KeyKind; 3] {
         [
             self.links.kind(),
             self.outgoing.kind(),
             self.incoming.kind(),
         ]
+    }
+}
+
+impl<Object: Value + Copy + Ord> Objects<'_, Object> {
+    pub fn contains(&self, object: Object) -> bool {
+        match self {
+            Self::Few(objects) => objects.contains(&object),
+            &Self::Many(relation, state, account) => relation.holds(state, account, object),
+        }
     }
 }

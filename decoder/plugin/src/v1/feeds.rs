@@ -1,6 +1,8 @@
 //! Pages of posts.
 
 use alloc::vec::Vec;
+use core::cell::LazyCell;
+use core::iter;
 
 use super::paging::{self, Page};
 use super::parameters::{ADDRESS, Kind, Parameter, TOPIC};
@@ -8,9 +10,13 @@ use super::present::{Post, Presenter};
 use crate::http::{Outcome, Query};
 use crate::index::posts::{FEEDS, Feed};
 use crate::index::ranking::{self, Measure, Standing};
-use crate::index::relations::FOLLOWS;
+use crate::index::relations::{FOLLOWS, Objects};
 use crate::index::topics::TopicId;
-use crate::store::{Merge, Position};
+use crate::store::{Merge, Position, Reader, Span};
+
+/// How many rows a merge fetches at first: in all, and at least from each feed.
+const EXPECTED_POSTS: usize = 52;
+const EXPECTED_OF_EACH: usize = 4;
 
 pub const REPLIES: Parameter = Parameter::new(
     "replies",
@@ -50,18 +56,41 @@ pub fn by_account(query: &Query) -> Outcome<Page<Post>> {
         "only" => &feeds[1..],
         _ => &feeds[..],
     };
-    merged(&presenter, chosen)
+    page(&presenter, |span| merged(query.state, chosen, span))
 }
 
 pub fn following(query: &Query) -> Outcome<Page<Post>> {
-    let reader = query.account(ADDRESS.name)?;
-    let presenter = Presenter::for_owner(query, Some(reader))?;
-    let mut followees = FOLLOWS.objects_of(query.state, reader);
-    followees.retain(|&followee| followee != reader && presenter.shows(followee));
-    let feeds: Vec<_> = (query.state.accounts(&followees))
-        .filter_map(|(id, account)| Some((Feed::PostsBy(id), account.newest_post?)))
-        .collect();
-    merged(&presenter, &feeds)
+    let (state, reader) = (query.state, query.account(ADDRESS.name)?);
+    let presenter = &Presenter::for_owner(query, Some(reader))?;
+    let is_shown = |author| author != reader && presenter.shows(author);
+    let followees = &FOLLOWS.objects(state, reader);
+    let feeds = &LazyCell::new(|| {
+        let mut shown = FOLLOWS.objects_of(state, reader);
+        shown.retain(|&followee| is_shown(followee));
+        (state.accounts(&shown))
+            .filter_map(|(id, account)| Some((Feed::PostsBy(id), account.newest_post?)))
+            .collect::<Vec<_>>()
+    });
+    // Merging costs reads for each followee. Whoever follows many finds a page sooner among
+    // everyone's posts, so those are sifted first, for as many reads as merging would take.
+    let sifted = match followees {
+        Objects::Few(_) => 0,
+        Objects::Many(..) => state.account(reader).following as usize,
+    };
+    page(presenter, |span| {
+        let everyone = state.list(&FEEDS, Feed::Recent, span.clone());
+        let mut everyone = everyone.descending().unscoped().take(sifted);
+        let (mut unsifted, mut rest) = (span, None);
+        iter::from_fn(move || {
+            for (position, author) in &mut everyone {
+                unsifted.end = position;
+                if followees.contains(author) && is_shown(author) {
+                    return Some(position);
+                }
+            }
+            (rest.get_or_insert_with(|| merged(state, feeds, unsifted.clone()))).next()
+        })
+    })
 }
 
 pub fn top(query: &Query) -> Outcome<Page<Post>> {
@@ -85,7 +114,7 @@ pub fn top(query: &Query) -> Outcome<Page<Post>> {
             )
         });
     let page = paging::fill(query, ranked, |standing, _| standing)?;
-    Ok(page.map(|position| presenter.post_at(position)))
+    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
 }
 
 fn single(query: &Query, feed: Feed) -> Outcome<Page<Post>> {
@@ -95,19 +124,27 @@ fn single(query: &Query, feed: Feed) -> Outcome<Page<Post>> {
         .map(|entry| presenter.post(&entry)))
 }
 
-/// Each feed comes with a position that none of its posts is above.
-fn merged(presenter: &Presenter, feeds: &[(Feed, Position)]) -> Outcome<Page<Post>> {
-    let state = presenter.query.state;
+fn page<I: Iterator<Item = Position>>(
+    presenter: &Presenter,
+    source: impl Fn(Span) -> I,
+) -> Outcome<Page<Post>> {
     let page = paging::by_position(presenter.query, |span| {
-        let mut posts = Merge::default();
-        for &(feed, newest) in feeds {
-            let rows = state
-                .list(&FEEDS, feed, span.clone())
-                .descending()
-                .expecting(4);
-            posts.add(newest.min(span.end), rows.unscoped());
-        }
-        posts.map(|(position, _)| (position, Some(position)))
+        source(span).map(|position| (position, Some(position)))
     })?;
-    Ok(page.map(|position| presenter.post_at(position)))
+    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
+}
+
+/// Each feed comes with a position that none of its posts is above.
+fn merged<'a>(
+    state: Reader<'a>,
+    feeds: &[(Feed, Position)],
+    span: Span,
+) -> impl Iterator<Item = Position> + use<'a> {
+    let mut posts = Merge::default();
+    let share = (EXPECTED_POSTS / feeds.len().max(1)).max(EXPECTED_OF_EACH);
+    for &(feed, newest) in feeds {
+        let rows = state.list(&FEEDS, feed, span.clone()).descending();
+        posts.add(newest.min(span.end), rows.expecting(share).unscoped());
+    }
+    posts.map(|(position, _)| position)
 }

@@ -1,7 +1,7 @@
 //! Posts and their authors, with all that a screen needs.
 
 use alloc::borrow::Cow;
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -18,6 +18,7 @@ use crate::http::{Outcome, Query, Refusal, texts};
 use crate::index::entries::Entry;
 use crate::index::likes::{LIKERS, TIP_TOTALS};
 use crate::index::profiles::Setting;
+use crate::index::relations::{MUTES, Objects};
 use crate::index::targets::TargetId;
 use crate::store::{List, Position, Value};
 
@@ -110,7 +111,7 @@ pub struct Reference {
 pub struct Presenter<'a> {
     pub query: &'a Query<'a>,
     pub viewer: Option<KeyHash>,
-    muted: BTreeSet<KeyHash>,
+    muted: Vec<Objects<'a, KeyHash>>,
     quotes: bool,
     authors: RefCell<BTreeMap<KeyHash, Author>>,
 }
@@ -122,9 +123,10 @@ impl<'a> Presenter<'a> {
 
     /// For a list that is `owner`'s own, so its mutes apply with no `viewer`.
     pub fn for_owner(query: &'a Query, owner: Option<KeyHash>) -> Outcome<Self> {
+        let muted_by = |muter| MUTES.objects(query.state, muter);
         Ok(Self {
             viewer: query.viewer()?.or(owner),
-            muted: query.muted(owner)?,
+            muted: query.muters(owner)?.into_iter().map(muted_by).collect(),
             quotes: true,
             ..Self::for_everyone(query)
         })
@@ -135,14 +137,14 @@ impl<'a> Presenter<'a> {
         Self {
             query,
             viewer: None,
-            muted: BTreeSet::new(),
+            muted: Vec::new(),
             quotes: false,
             authors: RefCell::default(),
         }
     }
 
     pub fn shows(&self, author: KeyHash) -> bool {
-        !self.muted.contains(&author)
+        !self.muted.iter().any(|muted| muted.contains(author))
     }
 
     /// For what was asked for by its txid. `kind` names it in a refusal.
@@ -184,10 +186,6 @@ impl<'a> Presenter<'a> {
             verified: entry.verified,
             timing: timing(self.query, entry.position.height, entry.seen, entry.pending),
         }
-    }
-
-    pub fn post_at(&self, position: Position) -> Post {
-        self.post(&self.query.state.entry(position))
     }
 
     pub fn post(&self, entry: &Entry) -> Post {

@@ -130,7 +130,36 @@ fn a_following_feed_merges_five_thousand_accounts() {
     assert_eq!(page["pagination"]["total"], expected.len());
 
     // A row of the list and an account for each, and no scan for those with nothing on the page.
-    for url in [feed, psf_feed] {
-        assert!(reads(&index, &url) < 2 * FOLLOWEES as usize + 1500, "{url}");
+    assert!(reads(&index, &psf_feed) < 2 * FOLLOWEES as usize + 1500);
+    // Half of all posts are by followees, so they need not be listed at all.
+    assert!(reads(&index, &feed) < 1000);
+}
+
+#[test]
+fn a_following_feed_is_whole_with_many_quiet_followees_and_many_mutes() {
+    const FOLLOWEES: u32 = 400;
+    const MUTED: u32 = 200;
+    let mut index = Index::default();
+    for followee in 0..=FOLLOWEES {
+        index.act(0, FOLLOW, &[&hash(followee)]);
+    }
+    for muted in 1..=MUTED {
+        index.act(0, MUTE, &[&hash(muted)]);
+    }
+    let (mut rng, mut expected) = (fastrand::Rng::with_seed(1), Vec::new());
+    for _ in 0..60 {
+        index.next_block();
+        index.post(0, "mine");
+        for _ in 0..50 {
+            let author = rng.u32(..10 * FOLLOWEES);
+            let post = index.post(author, "news");
+            expected.extend((MUTED + 1..=FOLLOWEES).contains(&author).then_some(post));
+        }
+    }
+    expected.reverse();
+
+    let feed = format!("/v1/accounts/{}/feed", address(0));
+    for limit in [1, 20, 100] {
+        assert_eq!(txids(&index.all(&feed, limit)), expected);
     }
 }
