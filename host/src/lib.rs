@@ -20,3 +20,7 @@ mod status;
 #[doc(hidden)]
 pub mod store;
 mod wire;
+
+/// Indexing is mostly small allocations, and glibc keeps much of what is freed.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

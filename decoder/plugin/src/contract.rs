@@ -31,10 +31,6 @@ pub mod bindings {
     });
 }
 
-#[doc(hidden)]
-#[cfg(target_arch = "wasm32")]
-pub use dlmalloc::GlobalDlmalloc as Allocator;
-
 /// The store that the host lends. It exists only inside the sandbox.
 pub struct Host;
 
@@ -90,7 +86,7 @@ macro_rules! export_plugin {
             use $crate::contract as wit;
 
             #[global_allocator]
-            static ALLOCATOR: wit::Allocator = wit::Allocator;
+            static HEAP: $crate::heap::Heap = $crate::heap::Heap::new();
 
             #[panic_handler]
             fn trap(_: &core::panic::PanicInfo) -> ! {

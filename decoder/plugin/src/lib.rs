@@ -8,6 +8,9 @@ extern crate alloc;
 pub mod contract;
 pub mod custom;
 pub mod events;
+#[doc(hidden)]
+#[cfg(target_arch = "wasm32")]
+pub mod heap;
 pub mod http;
 pub mod index;
 mod psf;

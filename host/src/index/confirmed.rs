@@ -9,29 +9,21 @@ use anyhow::{Context, Result};
 
 use super::View;
 use crate::sandbox::{Plugin, Transaction};
-use crate::store::{BlockId, Chain, Database, Generation, Layer, Stack, StateSnapshot};
+use crate::store::{BlockId, Chain, Committer, Database, Generation, Layer, Stack};
 
 /// The newest blocks stay in memory, where a reorg only has to drop them.
 pub const LAYERED_BLOCKS: u32 = 10;
-/// A step ends after this long or this many writes, so that readers see
-/// progress and the writes that wait in memory stay few.
-const STEP_TIME: Duration = Duration::from_millis(500);
-const STEP_WRITES: usize = 100_000;
+/// A step ends after this long, so that readers see progress.
+const STEP_TIME: Duration = Duration::from_secs(1);
 
 pub struct Confirmed {
     database: Arc<Database>,
     plugin: Arc<Plugin>,
-    generation: Generation,
-    state: StateSnapshot,
+    /// Between steps it has written all that it was given.
+    state: Committer,
     /// Oldest first.
     layers: VecDeque<(BlockId, Arc<Layer>)>,
     rejections: u64,
-}
-
-/// Final blocks that are yet to be committed.
-struct Uncommitted {
-    writes: Arc<Layer>,
-    cursor: Option<BlockId>,
 }
 
 impl Confirmed {
@@ -41,17 +33,16 @@ impl Confirmed {
         generation: Generation,
     ) -> Result<Self> {
         Ok(Self {
-            state: database.state(&generation)?,
+            state: Committer::open(database.clone(), generation)?,
             database,
             plugin,
-            generation,
             layers: VecDeque::new(),
             rejections: 0,
         })
     }
 
     pub fn generation(&self) -> &Generation {
-        &self.generation
+        &self.state.generation
     }
 
     pub fn plugin(&self) -> &Arc<Plugin> {
@@ -60,12 +51,12 @@ impl Confirmed {
 
     pub fn tip(&self) -> Option<BlockId> {
         let newest = self.layers.back().map(|&(block, _)| block);
-        newest.or(self.generation.cursor)
+        newest.or(self.generation().cursor)
     }
 
     /// False once a reorg has reached below the layers.
     pub fn can_follow(&self, chain: &Chain) -> Result<bool> {
-        (self.generation.cursor).map_or(Ok(true), |cursor| chain.contains(cursor))
+        (self.generation().cursor).map_or(Ok(true), |cursor| chain.contains(cursor))
     }
 
     /// Whether advancing it gives what a fresh index of `chain` would.
@@ -87,7 +78,7 @@ impl Confirmed {
     }
 
     pub fn is_damaged(&self) -> bool {
-        self.database.is_damaged(self.generation.id)
+        self.database.is_damaged(self.generation().id)
     }
 
     /// Those in the blocks that it has applied since this was last called.
@@ -96,7 +87,7 @@ impl Confirmed {
     }
 
     fn starts_late(&self, chain: &Chain) -> bool {
-        self.tip().is_some() && self.generation.start_height != chain.origin().start_height
+        self.tip().is_some() && self.generation().start_height != chain.origin().start_height
     }
 
     /// `progress` is told the height after each step, and may end it.
@@ -123,19 +114,15 @@ impl Confirmed {
             self.layers.pop_back();
         }
         if self.tip().is_none() {
-            self.generation.start_height = chain.origin().start_height;
+            self.state.generation.start_height = chain.origin().start_height;
         }
-        let mut uncommitted = Uncommitted {
-            writes: Arc::default(),
-            cursor: self.generation.cursor,
-        };
-        let applied = self.apply_blocks(chain, &mut uncommitted);
-        if let Err(error) = self.commit(uncommitted) {
-            // They rest on writes that were lost.
-            self.layers.clear();
-            return Err(error);
-        }
-        applied
+        let applied = self.apply_blocks(chain);
+        self.commit(Committer::finish).and(applied)
+    }
+
+    /// For when it has reached the node's tip.
+    pub fn rest(&mut self) {
+        self.state.rest();
     }
 
     pub fn view(&self, archive: &Chain) -> Result<View> {
@@ -143,17 +130,17 @@ impl Confirmed {
         let final_height = self
             .tip()
             .and_then(|tip| tip.height.checked_sub(LAYERED_BLOCKS));
-        let final_height = final_height.filter(|&height| height >= self.generation.start_height);
-        let stack = self.layered(Stack::new(self.state.clone()));
+        let final_height = final_height.filter(|&height| height >= self.generation().start_height);
+        let stack = self.stack().cached();
         let mut origin = archive.origin().clone();
         if self.starts_late(archive) {
-            origin.start_height = self.generation.start_height;
+            origin.start_height = self.generation().start_height;
         }
         let chain = archive.with_origin(origin).ending_at(self.tip())?;
         View::new(self.plugin.clone(), chain, final_height, stack)
     }
 
-    fn apply_blocks(&mut self, chain: &Chain, uncommitted: &mut Uncommitted) -> Result<()> {
+    fn apply_blocks(&mut self, chain: &Chain) -> Result<()> {
         let started = Instant::now();
         let tip_height = chain.tip().map_or(0, |tip| tip.height);
         let first = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
@@ -162,9 +149,8 @@ impl Confirmed {
             let id @ BlockId { height, .. } = block.id;
             let transactions = (block.transactions.into_iter())
                 .map(|transaction| Transaction::mined(transaction, height, &block.header));
-            let under = Stack::new(self.state.clone()).under(uncommitted.writes.clone());
             let layer = (self.plugin)
-                .apply(chain.origin().into(), self.layered(under), transactions)
+                .apply(chain.origin().into(), self.stack(), transactions)
                 .with_context(|| format!("cannot index block {height}"))?;
             self.rejections += self.plugin.rejections_in(&layer);
             self.layers.push_back((id, Arc::new(layer)));
@@ -172,33 +158,26 @@ impl Confirmed {
             while let Some((block, layer)) =
                 (self.layers).pop_front_if(|(block, _)| block.height + LAYERED_BLOCKS <= tip_height)
             {
-                Arc::make_mut(&mut uncommitted.writes).extend(Arc::unwrap_or_clone(layer));
-                uncommitted.cursor = Some(block);
+                self.state.add(block, Arc::unwrap_or_clone(layer));
             }
             // The layered blocks are one step, so that no reader sees half of a reorg.
-            let full = uncommitted.writes.len() >= STEP_WRITES || started.elapsed() >= STEP_TIME;
-            if full && self.layers.is_empty() {
+            if started.elapsed() >= STEP_TIME && self.layers.is_empty() {
                 break;
             }
+            self.commit(Committer::write_ahead)?;
         }
         Ok(())
     }
 
-    fn commit(&mut self, Uncommitted { writes, cursor }: Uncommitted) -> Result<()> {
-        if cursor == self.generation.cursor {
-            return Ok(());
-        }
-        let generation = Generation {
-            cursor,
-            ..self.generation.clone()
-        };
-        self.database.commit(&generation, &writes)?;
-        self.state = self.database.state(&generation)?;
-        self.generation = generation;
-        Ok(())
+    fn commit(&mut self, write: fn(&mut Committer) -> Result<()>) -> Result<()> {
+        // The layers would rest on writes that were lost.
+        write(&mut self.state).inspect_err(|_| self.layers.clear())
     }
 
-    fn layered(&self, stack: Stack) -> Stack {
-        (self.layers.iter()).fold(stack, |stack, (_, layer)| stack.under(layer.clone()))
+    fn stack(&self) -> Stack {
+        let layers = self.layers.iter();
+        layers.fold(self.state.stack(), |stack, (_, layer)| {
+            stack.under(layer.clone())
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use wasmtime::{Cache, CacheConfig, Config, Engine, PoolingAllocationConfig, Strategy};
+use wasmtime::{Cache, CacheConfig, Config, Enabled, Engine, PoolingAllocationConfig, Strategy};
 
 use super::limits;
 
@@ -11,8 +11,9 @@ use super::limits;
 const INSTANCES: u32 = (limits::CONCURRENT_REQUESTS + limits::CONCURRENT_CATCH_UPS) as u32 + 8;
 /// `wit-component` wraps a module in two small ones, which share a table.
 const MODULES_PER_INSTANCE: u32 = 4;
-/// Reset by copying rather than by page faults, which cost more.
-const RESIDENT_BYTES: usize = 256 << 10;
+/// So much of what a call has touched is reset by copying rather than by page faults, which cost
+/// more. Where Linux cannot tell which pages those are (before 6.7), the first ones are copied.
+const RESIDENT_BYTES: usize = 384 << 10;
 
 /// For a host that keeps running: optimised code, cached in `cache_folder`.
 pub fn optimising(cache_folder: &Path) -> Result<Engine> {
@@ -28,6 +29,7 @@ pub fn optimising(cache_folder: &Path) -> Result<Engine> {
         .max_tables_per_component(MODULES_PER_INSTANCE)
         .max_memory_size(limits::MEMORY_BYTES)
         .table_elements(limits::TABLE_ELEMENTS)
+        .pagemap_scan(Enabled::Auto)
         .table_keep_resident(RESIDENT_BYTES)
         .linear_memory_keep_resident(RESIDENT_BYTES);
     let mut config = common();

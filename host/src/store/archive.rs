@@ -13,7 +13,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::{ReadOptions, WriteBatch};
 
 use super::database::{self, Cursor, Database, Snapshot, TXID_PREFIX_LENGTH, decode};
-use crate::wire::{Prefixes, SpentOutput};
+use crate::wire::{self, Prefixes, SpentOutput};
 
 const FAMILIES: [&str; 4] = [
     database::META,
@@ -51,7 +51,7 @@ pub struct ArchivedBlock {
     pub transactions: Vec<ArchivedTransaction>,
 }
 
-#[derive(Clone, BorshSerialize, BorshDeserialize)]
+#[derive(Clone)]
 pub struct ArchivedTransaction {
     pub txid: [u8; 32],
     /// Its place in the whole block's dependency order.
@@ -70,6 +70,21 @@ impl Origin {
 impl ArchivedTransaction {
     pub fn txid(&self) -> Txid {
         Txid::from_byte_array(self.txid)
+    }
+
+    /// Without the txid, which would be a tenth of the archive and is quick to compute.
+    fn to_record(&self) -> io::Result<Vec<u8>> {
+        borsh::to_vec(&(self.rank, &self.raw, &self.spent))
+    }
+
+    fn from_record(record: &[u8]) -> Result<Self> {
+        let (rank, raw, spent): (_, Vec<u8>, _) = decode(record)?;
+        Ok(Self {
+            txid: wire::txid(&raw).to_byte_array(),
+            rank,
+            raw,
+            spent,
+        })
     }
 }
 
@@ -142,7 +157,7 @@ impl Database {
             batch.put_cf(&records, block.id.header_key(), header);
             for transaction in &block.transactions {
                 let key = block.id.transaction_key(transaction.rank);
-                batch.put_cf(&records, key, borsh::to_vec(transaction)?);
+                batch.put_cf(&records, key, transaction.to_record()?);
                 let txid = &transaction.txid[..TXID_PREFIX_LENGTH];
                 let rank = transaction.rank.to_be_bytes();
                 batch.put_cf(&txids, [txid, &height, &rank].concat(), []);
@@ -261,8 +276,9 @@ impl Chain {
             let (height, rank) = key[TXID_PREFIX_LENGTH..].split_at(size_of::<u32>());
             if let Some(block) = self.at(u32::from_be_bytes(height.try_into()?))? {
                 let key = block.transaction_key(u32::from_be_bytes(rank.try_into()?));
-                let found = self.snapshot.record::<ArchivedTransaction>(BLOCKS, &key)?;
-                if let Some(transaction) = found.filter(|found| found.txid() == txid) {
+                let record = self.snapshot.vet_archive(self.snapshot.get(BLOCKS, &key))?;
+                let found = record.as_deref().map(ArchivedTransaction::from_record);
+                if let Some(transaction) = found.transpose()?.filter(|found| found.txid() == txid) {
                     return Ok(Some((block, transaction)));
                 }
             }
@@ -291,7 +307,7 @@ impl Chain {
         let mut transactions = Vec::new();
         cursor.next();
         while let Some((_, record)) = cursor.item().filter(|(key, _)| key.starts_with(&start)) {
-            transactions.push(decode(record)?);
+            transactions.push(ArchivedTransaction::from_record(record)?);
             cursor.next();
         }
         self.snapshot.vet_archive(cursor.status())?;

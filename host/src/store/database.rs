@@ -76,7 +76,7 @@ impl Database {
     }
 
     fn open_with(path: &Path, is_lenient: bool) -> Result<Self, rocksdb::Error> {
-        let cache = Cache::new_lru_cache(BLOCK_CACHE_BYTES);
+        let cache = Cache::new_hyper_clock_cache(BLOCK_CACHE_BYTES, 0);
         // The binding has no setters for these. Space is not reserved ahead, so that a nearly
         // full disk stays usable, and files do not name the machine.
         let unnamed = "allow_fallocate=false;db_host_id=";
@@ -155,6 +155,9 @@ fn family_options(name: &str, cache: &Cache) -> Options {
     let mut table = BlockBasedOptions::default();
     table.set_format_version(TABLE_FORMAT_VERSION);
     table.set_block_cache(cache);
+    // Or they would be held besides, and grow with the chain.
+    table.set_cache_index_and_filter_blocks(true);
+    table.set_pin_l0_filter_and_index_blocks_in_cache(true);
     let mut options = Options::default();
     options.set_write_buffer_size(MEMTABLE_BYTES);
     options.set_compression_type(DBCompressionType::Lz4);

@@ -2,17 +2,22 @@
 //! `docs/storage.md` has the layout.
 
 mod archive;
+mod backlog;
 mod backup;
+mod committer;
 mod damage;
 mod database;
 mod folder;
 mod roster;
+mod row_cache;
 mod stack;
 mod state;
 mod widening;
 
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Chain, Origin};
+pub use backlog::Backlog;
 pub use backup::restore;
+pub use committer::{BATCH_BYTES, Committer};
 pub use damage::Damaged;
 pub use database::{Database, DiskUse};
 pub use folder::{DataFolder, FORMAT};

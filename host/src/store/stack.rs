@@ -8,6 +8,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::StateSnapshot;
+use super::row_cache::RowCache;
 
 const ROWS_AT_ONCE: usize = 1024;
 
@@ -24,8 +25,9 @@ pub struct KeyRange<'a> {
     pub reverse: bool,
 }
 
-type Bounds<'a> = (Bound<&'a [u8]>, Bound<&'a [u8]>);
-type Writes<'a> = Box<dyn DoubleEndedIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)> + 'a>;
+pub(super) type Bounds<'a> = (Bound<&'a [u8]>, Bound<&'a [u8]>);
+pub(super) type Writes<'a> =
+    Box<dyn DoubleEndedIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)> + 'a>;
 
 /// An ordered map of writes.
 pub trait Overlay: Send + Sync {
@@ -58,6 +60,8 @@ pub struct Stack {
     state: StateSnapshot,
     /// Oldest first.
     overlays: Vec<Arc<dyn Overlay>>,
+    /// Of the state and so many overlays.
+    cache: Option<(usize, Arc<RowCache>)>,
 }
 
 impl Stack {
@@ -65,6 +69,7 @@ impl Stack {
         Self {
             state,
             overlays: Vec::new(),
+            cache: None,
         }
     }
 
@@ -73,11 +78,24 @@ impl Stack {
         self
     }
 
+    /// For a stack that many will read. Its clones share the cache, whatever is laid on them.
+    pub fn cached(mut self) -> Self {
+        self.cache = Some((self.overlays.len(), Arc::new(RowCache::new())));
+        self
+    }
+
     /// Reads as if `top` lay on the stack.
     pub fn get(&self, top: &Layer, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        match self.newest_first(top).find_map(|layer| layer.lookup(key)) {
-            Some(value) => Ok(value.clone()),
-            None => self.state.get(key),
+        let find = |overlays: &[Arc<dyn Overlay>]| {
+            (overlays.iter().rev()).find_map(|layer| layer.lookup(key).cloned())
+        };
+        let depth = self.cache.as_ref().map_or(0, |&(depth, _)| depth);
+        let (below, above) = self.overlays.split_at(depth);
+        let read = || find(below).map_or_else(|| self.state.get(key), Ok);
+        match (top.get(key).cloned().or_else(|| find(above)), &self.cache) {
+            (Some(value), _) => Ok(value),
+            (None, Some((_, cache))) => cache.get_or_read(key, read),
+            (None, None) => read(),
         }
     }
 
@@ -171,7 +189,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::store::{Database, StateIdentity};
+    use crate::store::{Backlog, Database, StateIdentity};
     use crate::wire::Prefixes;
 
     fn key() -> impl Strategy<Value = Vec<u8>> {
@@ -180,6 +198,14 @@ mod tests {
 
     fn layer() -> impl Strategy<Value = Layer> {
         btree_map(key(), proptest::option::of(vec(any::<u8>(), 0..2)), 0..12)
+    }
+
+    fn backlog_scanned_midway(mut layer: Layer) -> Backlog {
+        let mut backlog = Backlog::default();
+        backlog.add(layer.split_off(&[2][..]));
+        drop(backlog.within((Bound::Unbounded, Bound::Unbounded)));
+        backlog.add(layer);
+        backlog
     }
 
     proptest! {
@@ -193,7 +219,7 @@ mod tests {
         #[test]
         fn a_stack_reads_like_one_map(
             stored in layer(),
-            layers in vec(layer(), 0..4),
+            layers in vec(layer(), 0..5),
             top in layer(),
             ranges in vec((key(), proptest::option::of(key()), any::<bool>()), 16),
         ) {
@@ -201,14 +227,18 @@ mod tests {
             let database = Database::open(folder.path()).unwrap();
             let identity = StateIdentity { plugin_name: "test".into(), state_version: 1, prefixes: Prefixes::default() };
             let generation = database.create_generation(identity).unwrap();
-            database.commit(&generation, &stored).unwrap();
+            let mut backlog = Backlog::default();
+            backlog.add(stored.clone());
+            prop_assert!(backlog.sorted().eq(&stored));
+            database.commit(&generation, backlog.sorted()).unwrap();
             let mut stack = Stack::new(database.state(&generation).unwrap());
             let mut merged = stored;
             for (index, layer) in layers.into_iter().enumerate() {
                 merged.extend(layer.clone());
-                stack = match index % 2 {
-                    0 => stack.under(Arc::new(SharedLayer::from_iter(layer))),
-                    _ => stack.under(Arc::new(layer)),
+                stack = match index % 3 {
+                    0 => stack.under(Arc::new(backlog_scanned_midway(layer))),
+                    1 => stack.under(Arc::new(layer)).cached(),
+                    _ => stack.under(Arc::new(SharedLayer::from_iter(layer))),
                 };
             }
             merged.extend(top.clone());

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
-use rocksdb::{DB, Options, ReadOptions, WriteBatch};
+use rocksdb::{CompactOptions, DB, Options, ReadOptions, WriteBatch};
 
 use super::database::{Cursor, Database, Snapshot, decode};
-use super::{BlockId, KeyRange, Layer};
+use super::{BlockId, KeyRange};
 use crate::wire::Prefixes;
 
 const FAMILY_PREFIX: &str = "state-";
@@ -72,7 +72,11 @@ impl Database {
     }
 
     /// Stores `writes` together with the generation's new cursor.
-    pub fn commit(&self, generation: &Generation, writes: &Layer) -> Result<()> {
+    pub fn commit<'a>(
+        &self,
+        generation: &Generation,
+        writes: impl IntoIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)>,
+    ) -> Result<()> {
         let name = name(generation.id);
         let family = self.family(&name)?;
         let mut batch = WriteBatch::default();
@@ -84,6 +88,20 @@ impl Database {
         }
         batch.put(name, borsh::to_vec(generation)?);
         self.write(batch)
+    }
+
+    /// Leaves one sorted run and an empty log. Bulk writes leave many runs, full of deleted keys,
+    /// and each scan would visit them all. Failing costs only speed.
+    pub(super) fn compact(&self, generation: u32) {
+        let families = Self::family_names(self.db.path()).into_iter();
+        for family in families.filter_map(|name| self.db.cf_handle(&name)) {
+            let _ = self.db.flush_cf(&family);
+        }
+        if let Ok(family) = self.family(&name(generation)) {
+            let mut options = CompactOptions::default();
+            options.set_exclusive_manual_compaction(false);
+            (self.db).compact_range_cf_opt(&family, None::<&[u8]>, None::<&[u8]>, &options);
+        }
     }
 
     pub fn state(self: &Arc<Self>, generation: &Generation) -> Result<StateSnapshot> {

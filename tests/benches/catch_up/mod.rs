@@ -43,7 +43,7 @@ pub fn real(table: &mut Table) {
     if RealNode::is_missing() {
         return;
     }
-    let busy = Course::new(sized(2_000_000), BLOCK_TRANSACTIONS, 0.1);
+    let busy = Course::new(sized(1_000_000), BLOCK_TRANSACTIONS, 0.1);
     let empty = Course::new(sized(100_000), 1, 0.1);
     for (course, name) in [(busy, "10% Memo"), (empty, "nearly empty blocks")] {
         let mut node = RealNode::holding(&course.chain, &["-txindex"]);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memo_host::sandbox::{self, DEFAULT_PLUGIN, engine};
-use memo_host::store::{Database, KeyRange, Layer, Stack};
+use memo_host::store::{BATCH_BYTES, Backlog, Database, KeyRange, Layer, Stack};
 use memo_plugin::contract::{self, Network, Range, Row, View};
 use memo_plugin::decoder::Txid;
 use memo_plugin::index::entries::ENTRIES;
@@ -17,9 +17,6 @@ use memo_plugin::{Memo, Plugin};
 use memo_testkit::Host;
 
 use crate::table::{Table, Target};
-
-/// As many as the host commits at once.
-const BATCH_WRITES: usize = 100_000;
 
 pub struct Baselines {
     pub writing: Duration,
@@ -51,11 +48,11 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     };
 
     let (generation, database) = fresh("applied");
-    let (mut batches, mut batch) = (Vec::new(), Arc::new(Layer::default()));
+    let (mut batches, mut batch) = (Vec::new(), Arc::new(Backlog::default()));
     let mut state = database.state(&generation).unwrap();
     let (mut sandboxed, mut native, mut raw_bytes) = (Duration::ZERO, Duration::ZERO, 0);
-    for height in 0..archive.next_height() {
-        let block = archive.block(archive.at(height).unwrap().unwrap()).unwrap();
+    for (height, block) in (0..).zip(archive.blocks_from(0)) {
+        let block = block.unwrap();
         raw_bytes += block
             .transactions
             .iter()
@@ -88,9 +85,9 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
             "block {height} gives other writes natively"
         );
 
-        Arc::get_mut(&mut batch).unwrap().extend(first);
-        if batch.len() >= BATCH_WRITES || height + 1 == archive.next_height() {
-            database.commit(&generation, &batch).unwrap();
+        Arc::get_mut(&mut batch).unwrap().add(first);
+        if batch.bytes() >= BATCH_BYTES || height + 1 == archive.next_height() {
+            database.commit(&generation, batch.sorted()).unwrap();
             state = database.state(&generation).unwrap();
             batches.push(std::mem::take(&mut batch));
         }
@@ -106,7 +103,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     let started = Instant::now();
     batches
         .iter()
-        .for_each(|batch| database.commit(&generation, batch).unwrap());
+        .for_each(|batch| database.commit(&generation, batch.sorted()).unwrap());
     Baselines {
         writing: started.elapsed(),
         scanning,

@@ -10,7 +10,7 @@ use crate::support::{assert_mentions, digest, mine_post, serve};
 /// A chain that a slow plugin takes a few steps to replay.
 fn long_chain() -> SimNode {
     let mut chain = ChainBuilder::new(3);
-    for number in 0..2500 {
+    for number in 0..4000 {
         mine_post(&mut chain, &format!("post {number}"));
     }
     serve(&chain)

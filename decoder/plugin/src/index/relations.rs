@@ -40,7 +40,7 @@ pub struct Relation<Object> {
 }
 
 /// An account's objects are read whole up to this many.
-const FEW_OBJECTS: usize = 128;
+const FEW_OBJECTS: usize = 48;
 
 /// What one account is linked to. A question costs the same however many that are.
 pub enum Objects<'a, Object: 'static> {

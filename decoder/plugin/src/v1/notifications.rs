@@ -23,6 +23,9 @@ pub const TYPE: Parameter = Parameter::new(
     Kind::SomeOf(&["reply", "like", "repost", "vote", "follow", "send"]),
 );
 
+/// How many rows of each type are fetched at first.
+const SHARE: usize = 20;
+
 #[derive(Serialize, JsonSchema)]
 pub struct Notification {
     /// `reply`, `like`, `repost`, `vote`, `follow` or `send`. A tip is a like with satoshis.
@@ -73,17 +76,20 @@ fn newest_first<'a>(
             "vote" => Reaction::Vote,
             "follow" => {
                 let rows = state.list(&FOLLOWS.incoming, account, span.clone());
-                notices.add(top, rows.descending().unscoped().map(by));
+                notices.add(top, rows.descending().expecting(SHARE).unscoped().map(by));
                 continue;
             }
             _ => {
                 let rows = state.list(&SENDS, (account, Direction::Received), span.clone());
-                notices.add(top, rows.descending().unscoped().map(by));
+                notices.add(top, rows.descending().expecting(SHARE).unscoped().map(by));
                 continue;
             }
         };
         let rows = state.list(&NOTICES, (account, reaction), span.clone());
-        notices.add(top, rows.descending().unscoped().map(own_place));
+        notices.add(
+            top,
+            rows.descending().expecting(SHARE).unscoped().map(own_place),
+        );
     }
 
     core::iter::from_fn(move || {

@@ -86,10 +86,23 @@ impl Term {
 /// By a locked library's tables: the standard library's change with the compiler.
 fn fold(text: Text) -> String {
     let text = text.lossy();
-    match text.is_ascii() {
-        true => text.to_ascii_lowercase(),
-        false => UniCase::unicode(text).to_folded_case(),
+    let (mut folded, mut rest) = (String::with_capacity(text.len()), &*text);
+    // The tables are slow, and most of a text needs none.
+    while !rest.is_empty() {
+        let (ascii, other) = split_at_first(rest, |byte| !byte.is_ascii());
+        let (other, later) = split_at_first(other, |byte| byte.is_ascii());
+        folded.push_str(ascii);
+        if !other.is_empty() {
+            folded.push_str(&UniCase::unicode(other).to_folded_case());
+        }
+        rest = later;
     }
+    folded.make_ascii_lowercase();
+    folded
+}
+
+fn split_at_first(text: &str, is_wanted: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.bytes().position(is_wanted).unwrap_or(text.len()))
 }
 
 fn each_bit(folded: &[u8], mut each: impl FnMut(usize)) {

@@ -1,0 +1,103 @@
+//! Moves final blocks into a generation. One batch gathers while the one before is written.
+
+use std::mem;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use anyhow::Result;
+
+use super::{Backlog, BlockId, Database, Generation, Layer, Stack, StateSnapshot};
+
+/// A larger batch rewrites fewer keys, and the last one of a step keeps the next waiting longer.
+pub const BATCH_BYTES: usize = 6 << 20;
+/// Far more than a block writes, so only a catch-up or a replay is tidied up after.
+const BULK_BYTES: usize = 16 << 20;
+
+pub struct Committer {
+    database: Arc<Database>,
+    /// As of the last batch that is known to be written.
+    pub generation: Generation,
+    state: StateSnapshot,
+    writing: Option<(Arc<Backlog>, JoinHandle<Result<Generation>>)>,
+    gathering: Arc<Backlog>,
+    /// The last block in `gathering`.
+    gathered: Option<BlockId>,
+    bytes_since_rest: usize,
+}
+
+impl Committer {
+    pub fn open(database: Arc<Database>, generation: Generation) -> Result<Self> {
+        Ok(Self {
+            state: database.state(&generation)?,
+            database,
+            generation,
+            writing: None,
+            gathering: Arc::default(),
+            gathered: None,
+            bytes_since_rest: 0,
+        })
+    }
+
+    /// With every block that was added. It must be dropped before the next is.
+    pub fn stack(&self) -> Stack {
+        let writing = self.writing.iter().map(|(writes, _)| writes);
+        let unwritten = writing.chain(self.gathered.map(|_| &self.gathering));
+        unwritten.fold(Stack::new(self.state.clone()), |stack, writes| {
+            stack.under(writes.clone())
+        })
+    }
+
+    pub fn add(&mut self, block: BlockId, layer: Layer) {
+        let gathering = Arc::get_mut(&mut self.gathering);
+        gathering.expect("no stack outlives its block").add(layer);
+        self.gathered = Some(block);
+    }
+
+    /// Starts on a batch if one is full. After a failure here or in `finish`, every block above
+    /// the generation's cursor is forgotten.
+    pub fn write_ahead(&mut self) -> Result<()> {
+        match self.gathering.bytes() < BATCH_BYTES {
+            true => Ok(()),
+            false => self.start_batch(),
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.start_batch()?;
+        self.await_batch()
+    }
+
+    /// For when nothing is left to add.
+    pub fn rest(&mut self) {
+        if mem::take(&mut self.bytes_since_rest) >= BULK_BYTES {
+            let (database, generation) = (self.database.clone(), self.generation.id);
+            thread::spawn(move || database.compact(generation));
+        }
+    }
+
+    fn start_batch(&mut self) -> Result<()> {
+        let (writes, cursor) = (mem::take(&mut self.gathering), self.gathered.take());
+        self.await_batch()?;
+        if cursor.is_some() {
+            self.bytes_since_rest += writes.bytes();
+            let generation = Generation {
+                cursor,
+                ..self.generation.clone()
+            };
+            let (database, batch) = (self.database.clone(), writes.clone());
+            let write = move || (database.commit(&generation, batch.sorted())).map(|()| generation);
+            self.writing = Some((writes, thread::spawn(write)));
+        }
+        Ok(())
+    }
+
+    fn await_batch(&mut self) -> Result<()> {
+        if let Some((_, writer)) = self.writing.take() {
+            let written = writer.join();
+            let generation = written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            self.state = self.database.state(&generation)?;
+            self.generation = generation;
+        }
+        Ok(())
+    }
+}
