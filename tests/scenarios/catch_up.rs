@@ -24,7 +24,7 @@ fn every_block_is_fetched_once_and_no_ordinary_transaction_costs_a_call() {
 fn large_blocks_come_by_rest_where_it_is_on_and_by_rpc_where_that_fails() {
     let mut chain = ChainBuilder::new(1);
     chain.random_activity(Activity {
-        transactions: 6000,
+        transactions: 40_000,
         per_block: 200,
         ..Activity::default()
     });

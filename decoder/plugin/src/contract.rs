@@ -84,9 +84,10 @@ macro_rules! export_plugin {
             use alloc::{string::String, vec::Vec};
 
             use $crate::contract as wit;
+            use $crate::heap::{GlobalDlmalloc, Heap};
 
             #[global_allocator]
-            static HEAP: $crate::heap::Heap = $crate::heap::Heap::new();
+            static HEAP: Heap<GlobalDlmalloc> = Heap::new(GlobalDlmalloc);
 
             #[panic_handler]
             fn trap(_: &core::panic::PanicInfo) -> ! {

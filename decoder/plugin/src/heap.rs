@@ -9,7 +9,8 @@ use core::cell::{Cell, UnsafeCell};
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use talc::wasm::{WasmDynamicTalc, new_wasm_dynamic_allocator};
+#[cfg(target_arch = "wasm32")]
+pub use dlmalloc::GlobalDlmalloc;
 
 const ARENA_BYTES: usize = 256 << 10;
 /// The smallest class, and the alignment of all.
@@ -17,30 +18,28 @@ const GRAIN: usize = 16;
 /// Powers of two, up to 64 KiB.
 const CLASSES: usize = 13;
 
-#[cfg(target_feature = "atomics")]
-compile_error!("the allocator is for a single thread");
-
-/// Takes what the arena cannot.
-static GENERAL: WasmDynamicTalc = new_wasm_dynamic_allocator();
-
 #[repr(C, align(16))]
-pub struct Heap {
+pub struct Heap<General> {
     arena: UnsafeCell<MaybeUninit<[u8; ARENA_BYTES]>>,
     used: Cell<usize>,
     /// A freed block starts with the address of the next one of its class.
     free: [Cell<*mut u8>; CLASSES],
+    /// Takes what the arena cannot.
+    general: General,
 }
 
 // SAFETY: a module without atomics has one thread.
-unsafe impl Sync for Heap {}
+#[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
+unsafe impl<General> Sync for Heap<General> {}
 
-impl Heap {
-    #[expect(clippy::new_without_default, reason = "it is only made in a static")]
-    pub const fn new() -> Self {
+impl<General> Heap<General> {
+    /// It must not move once it has lent a block.
+    pub const fn new(general: General) -> Self {
         Self {
             arena: UnsafeCell::new(MaybeUninit::zeroed()),
             used: Cell::new(0),
             free: [const { Cell::new(ptr::null_mut()) }; CLASSES],
+            general,
         }
     }
 
@@ -55,7 +54,7 @@ fn class_of(size: usize) -> usize {
 
 // SAFETY: a block of the arena is either unused, on one free list or lent out. It is as large as
 // its class, and aligned to `GRAIN` because the arena and every class are.
-unsafe impl GlobalAlloc for Heap {
+unsafe impl<General: GlobalAlloc> GlobalAlloc for Heap<General> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let class = class_of(layout.size());
         if let Some(free) = self.free.get(class).filter(|_| layout.align() <= GRAIN) {
@@ -69,12 +68,12 @@ unsafe impl GlobalAlloc for Heap {
                 return unsafe { self.arena.get().cast::<u8>().add(start) };
             }
         }
-        unsafe { GENERAL.alloc(layout) }
+        unsafe { self.general.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if !self.owns(block) {
-            return unsafe { GENERAL.dealloc(block, layout) };
+            return unsafe { self.general.dealloc(block, layout) };
         }
         let next = self.free[class_of(layout.size())].replace(block);
         unsafe { block.cast::<*mut u8>().write(next) }
@@ -82,7 +81,7 @@ unsafe impl GlobalAlloc for Heap {
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if !self.owns(block) {
-            return unsafe { GENERAL.realloc(block, layout, size) };
+            return unsafe { self.general.realloc(block, layout, size) };
         }
         if class_of(size) == class_of(layout.size()) {
             return block;

@@ -9,7 +9,6 @@ pub mod contract;
 pub mod custom;
 pub mod events;
 #[doc(hidden)]
-#[cfg(target_arch = "wasm32")]
 pub mod heap;
 pub mod http;
 pub mod index;

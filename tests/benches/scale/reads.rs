@@ -11,6 +11,7 @@ use crate::table::{Table, Target};
 const PAGE: usize = 50;
 /// Each route is asked for this many different pages, in turn.
 const PAGES: usize = 10;
+const UNREAD_PAGES: usize = 150;
 const REQUESTS: usize = 1000;
 const SEARCHES: usize = 100;
 const CLIENTS: usize = 4;
@@ -22,6 +23,11 @@ pub struct Searches {
 }
 
 pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language) {
+    let [unread, baseline] = [whole, tenth].map(walk_back);
+    (table.add("Page, recent, read for the first time", "ms", [unread]))
+        .beside("On a tenth", [baseline])
+        .target(Target::RatioAtMost(1.3));
+
     let routes = [whole, tenth].map(|host| routes(host, language));
     let (mut tails, mut rates) = (Vec::new(), Vec::new());
     for ((name, urls), (_, smaller)) in routes[0].iter().zip(&routes[1]) {
@@ -93,6 +99,17 @@ pub fn latencies_until(host: &Host, mut is_over: impl FnMut() -> bool) -> Vec<f6
 
 pub fn p99(times: &[f64]) -> f64 {
     quantile(times, 0.99)
+}
+
+/// The median time of pages whose posts are in none of the host's caches.
+fn walk_back(host: &Host) -> f64 {
+    let mut url = "/v1/posts".to_owned();
+    let times = [(); UNREAD_PAGES].map(|()| {
+        let took = time(host, &url);
+        url = format!("/v1/posts?cursor={}", text(&host.json(&url)["next"]));
+        took
+    });
+    quantile(&times, 0.5)
 }
 
 /// Full pages only, so that both hosts do the same work.

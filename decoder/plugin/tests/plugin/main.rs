@@ -5,6 +5,7 @@ mod arrival;
 mod crowd;
 mod cursors;
 mod harness;
+mod heap;
 mod mutes;
 mod pending;
 mod psf_paging;
