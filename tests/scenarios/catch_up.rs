@@ -32,16 +32,21 @@ fn large_blocks_come_by_rest_where_it_is_on_and_by_rpc_where_that_fails() {
 
     let node = serve(&chain);
     node.configure(|config| config.rest = true);
-    for fault in [Fault::CutReply, Fault::FullQueue, Fault::WarmingUp] {
-        node.inject(fault.times(1).only("rest"));
-    }
     assert_eq!(digest(&Host::synced(&node)), expected);
-    assert!(node.calls("rest") > 3 && node.calls("getblock") < chain.blocks().len() as u64);
+    let blocks = chain.blocks().len() as u64;
+    assert_eq!(node.calls("rest") + node.calls("getblock"), blocks);
+    assert!(node.calls("rest") > blocks / 2);
 
-    node.inject(Fault::CorruptBlock.times(1).only("rest"));
-    let host = Host::synced(&node);
-    assert_mentions(&host.log(), &["merkle root"]);
-    assert_eq!(digest(&host), expected);
+    for fault in [Fault::CutReply, Fault::FullQueue, Fault::CorruptBlock] {
+        node.clear_faults();
+        node.reset_counts();
+        node.inject(fault.only("rest"));
+        let host = Host::synced(&node);
+        assert_eq!(digest(&host), expected);
+        assert!(!host.log().contains("WARN"));
+        // At most once for each batch that was under way.
+        assert!((1..=3).contains(&node.calls("rest")));
+    }
 }
 
 #[test]

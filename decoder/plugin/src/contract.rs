@@ -87,7 +87,7 @@ macro_rules! export_plugin {
             use $crate::heap::{GlobalDlmalloc, Heap};
 
             #[global_allocator]
-            static HEAP: Heap<GlobalDlmalloc> = Heap::new(GlobalDlmalloc);
+            static HEAP: Heap<GlobalDlmalloc> = unsafe { Heap::new(GlobalDlmalloc) };
 
             #[panic_handler]
             fn trap(_: &core::panic::PanicInfo) -> ! {

@@ -33,8 +33,10 @@ pub struct Heap<General> {
 unsafe impl<General> Sync for Heap<General> {}
 
 impl<General> Heap<General> {
+    /// # Safety
+    ///
     /// It must not move once it has lent a block.
-    pub const fn new(general: General) -> Self {
+    pub const unsafe fn new(general: General) -> Self {
         Self {
             arena: UnsafeCell::new(MaybeUninit::zeroed()),
             used: Cell::new(0),

@@ -10,6 +10,7 @@ mod running;
 mod schedule;
 mod socket;
 mod swap;
+mod upkeep;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use self::export::Selection;
 pub use self::running::Running;
 pub use self::schedule::Schedule;
 pub use self::socket::serve;
+pub use self::upkeep::keep_up;
 use crate::index::View;
 use crate::sandbox::{DEFAULT_PLUGIN, Plugin};
 use crate::store::{Chain, Database};

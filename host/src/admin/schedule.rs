@@ -1,54 +1,60 @@
-//! Automatic backups. They are made only at the node's tip, so catching up never waits for one.
+//! Automatic backups.
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tracing::info;
 
-use crate::shutdown::Shutdown;
-use crate::status::{Health, Status};
+use crate::status::Status;
 use crate::store::Database;
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 const RETRY_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Schedule {
     /// Holds a backup per height.
-    pub folder: PathBuf,
-    /// Blocks between backups.
-    pub epoch: u32,
+    folder: PathBuf,
+    /// Blocks between backups, and 0 for none.
+    epoch: u32,
     /// 0 keeps all.
-    pub kept: usize,
+    kept: usize,
+    newest: Option<u32>,
+    not_before: Instant,
 }
 
 impl Schedule {
-    /// Returns on shutdown.
-    pub fn run(&self, database: &Database, status: &Status, shutdown: &Shutdown) {
-        let mut newest = self
-            .heights()
-            .ok()
-            .and_then(|heights| heights.last().copied());
-        let mut pause = WATCH_INTERVAL;
-        while shutdown.sleep(std::mem::replace(&mut pause, WATCH_INTERVAL)) {
-            let report = status.report();
-            let (Health::Ok, Some(height)) = (report.status, report.height) else {
-                continue;
-            };
-            let since = newest.or(report.start_height).unwrap_or(0);
-            if height / self.epoch <= since / self.epoch {
-                continue;
+    pub fn new(folder: PathBuf, epoch: u32, kept: usize) -> Self {
+        let mut schedule = Self {
+            folder,
+            epoch,
+            kept,
+            newest: None,
+            not_before: Instant::now(),
+        };
+        schedule.newest = schedule.heights().unwrap_or_default().pop();
+        schedule
+    }
+
+    pub(super) fn back_up_if_due(
+        &mut self,
+        database: &Database,
+        status: &Status,
+        (start_height, height): (Option<u32>, u32),
+    ) {
+        let since = self.newest.or(start_height).unwrap_or(0);
+        let is_due = height.checked_div(self.epoch) > since.checked_div(self.epoch);
+        if !is_due || Instant::now() < self.not_before {
+            return;
+        }
+        match self.back_up(database, height) {
+            Ok(()) => {
+                status.backing_up.recovered("backups have resumed");
+                self.newest = Some(height);
             }
-            match self.back_up(database, height) {
-                Ok(()) => {
-                    status.backing_up.recovered("backups have resumed");
-                    newest = Some(height);
-                }
-                Err(error) => {
-                    status.backing_up.failed(format!("{error:#}"));
-                    pause = RETRY_INTERVAL;
-                }
+            Err(error) => {
+                status.backing_up.failed(format!("{error:#}"));
+                self.not_before = Instant::now() + RETRY_INTERVAL;
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 
 use super::scan::{ScannedBlock, scan};
@@ -26,7 +27,8 @@ pub struct Prefetch {
     prefixes: Arc<Prefixes>,
     heights: Range<u32>,
     batch_blocks: u32,
-    tries_rest: bool,
+    suits_rest: bool,
+    rest_works: Arc<AtomicBool>,
     in_flight: VecDeque<JoinHandle<Batch>>,
 }
 
@@ -37,7 +39,8 @@ impl Prefetch {
             prefixes: Arc::new(prefixes),
             heights,
             batch_blocks: 1,
-            tries_rest: false,
+            suits_rest: false,
+            rest_works: Arc::new(true.into()),
             in_flight: VecDeque::new(),
         }
     }
@@ -48,8 +51,8 @@ impl Prefetch {
             self.heights.start = self.heights.end.min(start + self.batch_blocks);
             let heights = start..self.heights.start;
             let (node, prefixes) = (self.node.clone(), self.prefixes.clone());
-            let tries_rest = self.tries_rest;
-            let worker = thread::spawn(move || fetch(&node, &prefixes, heights, tries_rest));
+            let rest = self.suits_rest.then(|| self.rest_works.clone());
+            let worker = thread::spawn(move || fetch(&node, &prefixes, heights, rest.as_deref()));
             self.in_flight.push_back(worker);
         }
     }
@@ -58,7 +61,7 @@ impl Prefetch {
         let mean_size = blocks.iter().map(|block| block.size).sum::<usize>() / blocks.len();
         let fitting = (TARGET_BATCH_BYTES / mean_size) as u32;
         self.batch_blocks = fitting.clamp(1, MAX_BATCH_BLOCKS.min(2 * self.batch_blocks));
-        self.tries_rest = mean_size >= REST_BLOCK_BYTES;
+        self.suits_rest = mean_size >= REST_BLOCK_BYTES;
     }
 }
 
@@ -86,14 +89,21 @@ impl Drop for Prefetch {
     }
 }
 
-fn fetch(node: &Node, prefixes: &Prefixes, heights: Range<u32>, tries_rest: bool) -> Batch {
+/// What REST does not deliver intact is asked for by RPC, which can say what is wrong.
+fn fetch(
+    node: &Node,
+    prefixes: &Prefixes,
+    heights: Range<u32>,
+    rest: Option<&AtomicBool>,
+) -> Batch {
     let hashes = node.block_hashes(heights.clone())?;
-    let by_rest = (heights.clone().zip(&hashes))
-        .take_while(|_| tries_rest)
-        .map_while(|(height, &hash)| {
-            node.rest_block(hash, |raw| scan(height, hash, raw, prefixes))
-        });
-    let mut blocks = by_rest.collect::<Batch>()?;
+    let mut blocks = Vec::with_capacity(hashes.len());
+    if let Some(works) = rest.filter(|works| works.load(Ordering::Relaxed)) {
+        blocks.extend((heights.clone().zip(&hashes)).map_while(|(height, &hash)| {
+            (node.rest_block(hash, |raw| scan(height, hash, raw, prefixes)))?.ok()
+        }));
+        works.fetch_and(blocks.len() == hashes.len(), Ordering::Relaxed);
+    }
     node.raw_blocks(&hashes[blocks.len()..], |hash, raw| {
         let height = heights.start + blocks.len() as u32;
         blocks.push(scan(height, hash, raw, prefixes)?);

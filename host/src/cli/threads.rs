@@ -82,7 +82,7 @@ impl Threads {
         on_ready();
 
         threads.spawn(|it| it.status.events.run(|view| it.status.context(view)));
-        threads.schedule_backups(settings, folder);
+        threads.keep_up(settings, folder);
         let follower = threads.follower(settings, prefixes, threads.track_mempool(settings), wake);
         let essential = Essential {
             follower: spawn_blocking(move || follower.run()),
@@ -145,15 +145,13 @@ impl Threads {
         hints
     }
 
-    fn schedule_backups(&self, settings: &Settings, folder: &DataFolder) {
-        let schedule = Schedule {
-            folder: folder.backups(),
-            epoch: settings.db_backup_epoch,
-            kept: settings.backup_qty,
-        };
-        if schedule.epoch > 0 {
-            self.spawn(move |it| schedule.run(&it.database, &it.status, &it.shutdown));
-        }
+    fn keep_up(&self, settings: &Settings, folder: &DataFolder) {
+        let backups = Schedule::new(
+            folder.backups(),
+            settings.db_backup_epoch,
+            settings.backup_qty,
+        );
+        self.spawn(move |it| admin::keep_up(backups, &it.database, &it.status, &it.shutdown));
     }
 
     fn node(&self, settings: &Settings, outage: Option<Arc<Outage>>) -> Node {

@@ -120,18 +120,13 @@ impl Confirmed {
         self.commit(Committer::finish).and(applied)
     }
 
-    /// For when it has reached the node's tip.
-    pub fn rest(&mut self) {
-        self.state.rest();
-    }
-
     pub fn view(&self, archive: &Chain) -> Result<View> {
         // Not the cursor, which is higher once the chain has shrunk: replicas must agree.
         let final_height = self
             .tip()
             .and_then(|tip| tip.height.checked_sub(LAYERED_BLOCKS));
         let final_height = final_height.filter(|&height| height >= self.generation().start_height);
-        let stack = self.stack().cached();
+        let stack = self.stack();
         let mut origin = archive.origin().clone();
         if self.starts_late(archive) {
             origin.start_height = self.generation().start_height;

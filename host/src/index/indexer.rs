@@ -138,9 +138,6 @@ impl Indexer {
         let advanced = serving.advance(chain);
         METRICS.rejections.inc_by(serving.take_rejections());
         advanced?;
-        if (self.status.node_tip()).is_none_or(|tip| Some(tip) == serving.tip()) {
-            serving.rest();
-        }
         Ok(serving.tip() != chain.tip())
     }
 }

@@ -7,7 +7,7 @@ use super::View;
 use super::pending::Mempool;
 use crate::chain::CATCHING_UP_BLOCKS;
 use crate::status::Status;
-use crate::store::BlockId;
+use crate::store::{BlockId, RowCache};
 
 /// A new tip waits this long for the mempool that goes with it, so that readers
 /// see a block and what it displaced, or a reorg and what it returned, at once.
@@ -19,6 +19,8 @@ pub struct Publisher {
     status: Arc<Status>,
     pub mempool: Mempool,
     confirmed: Option<View>,
+    /// Of `confirmed`. Older views, which slow subscribers may hold, lose theirs.
+    cache: Option<Arc<RowCache>>,
     held: Option<Held>,
 }
 
@@ -35,6 +37,7 @@ impl Publisher {
             status,
             mempool: Mempool::default(),
             confirmed: None,
+            cache: None,
             held: None,
         }
     }
@@ -69,10 +72,11 @@ impl Publisher {
         };
         let ready =
             (self.held).take_if(|held| held.deadline <= Instant::now() || !waits(&held.view));
-        if let Some(Held { view, .. }) = ready {
+        if let Some(Held { mut view, .. }) = ready {
             if let Some(former) = &self.confirmed {
                 self.mempool.rebase(former, &view);
             }
+            self.cache = Some(view.confirmed.cache());
             self.confirmed = Some(view);
         }
 

@@ -10,8 +10,6 @@ use super::{Backlog, BlockId, Database, Generation, Layer, Stack, StateSnapshot}
 
 /// A larger batch rewrites fewer keys, and the last one of a step keeps the next waiting longer.
 pub const BATCH_BYTES: usize = 6 << 20;
-/// Far more than a block writes, so only a catch-up or a replay is tidied up after.
-const BULK_BYTES: usize = 16 << 20;
 
 pub struct Committer {
     database: Arc<Database>,
@@ -22,7 +20,6 @@ pub struct Committer {
     gathering: Arc<Backlog>,
     /// The last block in `gathering`.
     gathered: Option<BlockId>,
-    bytes_since_rest: usize,
 }
 
 impl Committer {
@@ -34,7 +31,6 @@ impl Committer {
             writing: None,
             gathering: Arc::default(),
             gathered: None,
-            bytes_since_rest: 0,
         })
     }
 
@@ -67,19 +63,10 @@ impl Committer {
         self.await_batch()
     }
 
-    /// For when nothing is left to add.
-    pub fn rest(&mut self) {
-        if mem::take(&mut self.bytes_since_rest) >= BULK_BYTES {
-            let (database, generation) = (self.database.clone(), self.generation.id);
-            thread::spawn(move || database.compact(generation));
-        }
-    }
-
     fn start_batch(&mut self) -> Result<()> {
         let (writes, cursor) = (mem::take(&mut self.gathering), self.gathered.take());
         self.await_batch()?;
         if cursor.is_some() {
-            self.bytes_since_rest += writes.bytes();
             let generation = Generation {
                 cursor,
                 ..self.generation.clone()

@@ -4,7 +4,9 @@
 mod archive;
 mod backlog;
 mod backup;
+mod chain;
 mod committer;
+mod compaction;
 mod damage;
 mod database;
 mod folder;
@@ -14,14 +16,16 @@ mod stack;
 mod state;
 mod widening;
 
-pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Chain, Origin};
+pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};
 pub use backlog::Backlog;
 pub use backup::restore;
+pub use chain::Chain;
 pub use committer::{BATCH_BYTES, Committer};
 pub use damage::Damaged;
 pub use database::{Database, DiskUse};
 pub use folder::{DataFolder, FORMAT};
 pub use roster::{Roster, Seat};
+pub use row_cache::RowCache;
 pub use stack::{KeyRange, Layer, SharedLayer, Stack};
 pub use state::{Generation, StateIdentity, StateSnapshot};
 pub use widening::Widening;

@@ -25,13 +25,17 @@ impl Weighter<Key, Value> for Size {
 }
 
 impl RowCache {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         let (rows, hasher) = ((BYTES / USUAL_BYTES) as usize, RandomState::default());
         let lifecycle = DefaultLifecycle::default();
         Self(Cache::with(rows, BYTES, Size, hasher, lifecycle))
     }
 
-    pub fn get_or_read(&self, key: &[u8], read: impl FnOnce() -> Result<Value>) -> Result<Value> {
+    pub(super) fn get_or_read(
+        &self,
+        key: &[u8],
+        read: impl FnOnce() -> Result<Value>,
+    ) -> Result<Value> {
         if let Some(value) = self.0.get(key) {
             return Ok(value);
         }

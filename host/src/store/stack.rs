@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Bound, ControlFlow};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::StateSnapshot;
-use super::row_cache::RowCache;
+use super::{RowCache, StateSnapshot};
 
 const ROWS_AT_ONCE: usize = 1024;
 
@@ -61,7 +60,7 @@ pub struct Stack {
     /// Oldest first.
     overlays: Vec<Arc<dyn Overlay>>,
     /// Of the state and so many overlays.
-    cache: Option<(usize, Arc<RowCache>)>,
+    cache: Option<(usize, Weak<RowCache>)>,
 }
 
 impl Stack {
@@ -78,10 +77,12 @@ impl Stack {
         self
     }
 
-    /// For a stack that many will read. Its clones share the cache, whatever is laid on them.
-    pub fn cached(mut self) -> Self {
-        self.cache = Some((self.overlays.len(), Arc::new(RowCache::new())));
-        self
+    /// Caches its reads, and its clones', for as long as the result is kept.
+    #[must_use]
+    pub fn cache(&mut self) -> Arc<RowCache> {
+        let cache = Arc::new(RowCache::new());
+        self.cache = Some((self.overlays.len(), Arc::downgrade(&cache)));
+        cache
     }
 
     /// Reads as if `top` lay on the stack.
@@ -92,10 +93,12 @@ impl Stack {
         let depth = self.cache.as_ref().map_or(0, |&(depth, _)| depth);
         let (below, above) = self.overlays.split_at(depth);
         let read = || find(below).map_or_else(|| self.state.get(key), Ok);
-        match (top.get(key).cloned().or_else(|| find(above)), &self.cache) {
-            (Some(value), _) => Ok(value),
-            (None, Some((_, cache))) => cache.get_or_read(key, read),
-            (None, None) => read(),
+        if let Some(value) = top.get(key).cloned().or_else(|| find(above)) {
+            return Ok(value);
+        }
+        match self.cache.as_ref().and_then(|(_, cache)| cache.upgrade()) {
+            Some(cache) => cache.get_or_read(key, read),
+            None => read(),
         }
     }
 
@@ -232,14 +235,15 @@ mod tests {
             prop_assert!(backlog.sorted().eq(&stored));
             database.commit(&generation, backlog.sorted()).unwrap();
             let mut stack = Stack::new(database.state(&generation).unwrap());
-            let mut merged = stored;
+            let (mut merged, mut caches) = (stored, Vec::new());
             for (index, layer) in layers.into_iter().enumerate() {
                 merged.extend(layer.clone());
                 stack = match index % 3 {
                     0 => stack.under(Arc::new(backlog_scanned_midway(layer))),
-                    1 => stack.under(Arc::new(layer)).cached(),
+                    1 => stack.under(Arc::new(layer)),
                     _ => stack.under(Arc::new(SharedLayer::from_iter(layer))),
                 };
+                caches.extend((index == 1).then(|| stack.cache()));
             }
             merged.extend(top.clone());
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
-use rocksdb::{CompactOptions, DB, Options, ReadOptions, WriteBatch};
+use rocksdb::{DB, Options, ReadOptions, WriteBatch};
 
 use super::database::{Cursor, Database, Snapshot, decode};
 use super::{BlockId, KeyRange};
@@ -32,7 +32,7 @@ pub struct Generation {
 }
 
 /// Names both a generation's column family and its record.
-fn name(id: u32) -> String {
+pub(super) fn family_name(id: u32) -> String {
     format!("{FAMILY_PREFIX}{id}")
 }
 
@@ -45,8 +45,8 @@ impl Database {
     pub fn generation(&self, id: u32) -> Result<Option<Generation>> {
         let record = self
             .db
-            .get(name(id))?
-            .filter(|_| self.family(&name(id)).is_ok());
+            .get(family_name(id))?
+            .filter(|_| self.family(&family_name(id)).is_ok());
         record.as_deref().map(decode).transpose()
     }
 
@@ -59,16 +59,16 @@ impl Database {
         };
         // The record first, so that no family can be taken for an older one's.
         self.db
-            .put(name(generation.id), borsh::to_vec(&generation)?)?;
+            .put(family_name(generation.id), borsh::to_vec(&generation)?)?;
         self.db.flush_wal(true)?;
-        self.create_family(&name(generation.id))?;
+        self.create_family(&family_name(generation.id))?;
         Ok(generation)
     }
 
     pub(super) fn drop_generation(&self, id: u32) -> Result<()> {
-        self.db.drop_cf(&name(id))?;
+        self.db.drop_cf(&family_name(id))?;
         self.forget_damage(id);
-        Ok(self.db.delete(name(id))?)
+        Ok(self.db.delete(family_name(id))?)
     }
 
     /// Stores `writes` together with the generation's new cursor.
@@ -77,7 +77,7 @@ impl Database {
         generation: &Generation,
         writes: impl IntoIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)>,
     ) -> Result<()> {
-        let name = name(generation.id);
+        let name = family_name(generation.id);
         let family = self.family(&name)?;
         let mut batch = WriteBatch::default();
         for (key, value) in writes {
@@ -90,22 +90,8 @@ impl Database {
         self.write(batch)
     }
 
-    /// Leaves one sorted run and an empty log. Bulk writes leave many runs, full of deleted keys,
-    /// and each scan would visit them all. Failing costs only speed.
-    pub(super) fn compact(&self, generation: u32) {
-        let families = Self::family_names(self.db.path()).into_iter();
-        for family in families.filter_map(|name| self.db.cf_handle(&name)) {
-            let _ = self.db.flush_cf(&family);
-        }
-        if let Ok(family) = self.family(&name(generation)) {
-            let mut options = CompactOptions::default();
-            options.set_exclusive_manual_compaction(false);
-            (self.db).compact_range_cf_opt(&family, None::<&[u8]>, None::<&[u8]>, &options);
-        }
-    }
-
     pub fn state(self: &Arc<Self>, generation: &Generation) -> Result<StateSnapshot> {
-        let snapshot = Snapshot::take(self, &[&name(generation.id)])?;
+        let snapshot = Snapshot::take(self, &[&family_name(generation.id)])?;
         Ok(StateSnapshot {
             snapshot: Arc::new(snapshot),
             generation: generation.id,

@@ -13,6 +13,7 @@ use crate::sized;
 use crate::table::{Table, Target};
 
 const MAINNET_ACTIONS: usize = 3_000_000;
+const SETTLING_TIME: Duration = Duration::from_secs(2);
 const MEGABYTE: f64 = 1e6;
 
 struct Loaded {
@@ -33,19 +34,22 @@ pub fn measure(table: &mut Table) {
     let language = Language::new(1);
     let [mut tenth, mut whole] = [actions / 10, actions].map(|actions| load(actions, &language));
     let disk = settled_disk_use(&whole.host);
-    reads::pages(table, &whole.host, &tenth.host, &language);
+    reads::pages(table, &whole.host, &tenth.host, &language, actions);
     let searches = reads::search(&whole.host, &language);
     let swaps = swap(&whole.host);
     swap(&tenth.host);
     let memory = [&whole, &tenth].map(|loaded| peak_memory(&loaded.host));
     tenth.host.stop();
     let starts = [(); 3].map(|()| restart(&mut whole.host));
+    let start_after_kill = restart_after_kill(&mut whole.host);
     whole.host.stop();
     let baselines = handlers::measure(table, &whole.host, &searches.absent_term);
 
     (table.add("Replay, as in a swap", "s", [swaps.replay.as_secs_f64()]))
         .beside("Writing its keys", [baselines.writing.as_secs_f64()])
         .target(Target::RatioAtMost(2.0));
+    let per_mainnet = swaps.replay.as_secs_f64() * MAINNET_ACTIONS as f64 / actions as f64;
+    (table.add("Replay, per 3 million actions", "s", [per_mainnet])).target(Target::AtMost(60.0));
     (table.add("Reads during a swap, p99", "ms", [swaps.p99_during]))
         .beside("At rest", [swaps.p99_at_rest])
         .target(Target::RatioAtMost(3.0));
@@ -62,6 +66,8 @@ pub fn measure(table: &mut Table) {
         .beside("Raw transactions", [baselines.raw_bytes as f64 / MEGABYTE])
         .target(Target::RatioAtMost(2.5));
     (table.add("Start to first answer", "s", starts)).target(Target::AtMost(2.0));
+    (table.add("The same after a kill in a swap", "s", [start_after_kill]))
+        .target(Target::AtMost(2.0));
 }
 
 fn load(actions: usize, language: &Language) -> Loaded {
@@ -71,6 +77,7 @@ fn load(actions: usize, language: &Language) -> Loaded {
     let node = SimNode::start(NodeConfig::default(), chain.blocks());
     let mut host = Host::new(&node)
         .with("POLL_INTERVAL_MS", 1000)
+        // The first one would read the whole database while pages are timed.
         .with("DB_BACKUP_EPOCH", 0);
     let started = Instant::now();
     host.start();
@@ -87,18 +94,28 @@ fn load(actions: usize, language: &Language) -> Loaded {
     Loaded { host, _node: node }
 }
 
+/// Tells the database's size once that has stayed the same for a while.
+fn settling(host: &Host) -> impl FnMut() -> Option<u64> {
+    let (mut used, mut looked) = (0, Instant::now());
+    move || {
+        if looked.elapsed() < SETTLING_TIME {
+            return None;
+        }
+        let files = fs::read_dir(host.data_dir().join("db")).unwrap().flatten();
+        let now = files
+            .filter_map(|file| Some(file.metadata().ok()?.len()))
+            .sum();
+        looked = Instant::now();
+        (std::mem::replace(&mut used, now) == now).then_some(now)
+    }
+}
+
 /// Once compaction has come to rest.
 fn settled_disk_use(host: &Host) -> f64 {
-    let now = || {
-        let files = fs::read_dir(host.data_dir().join("db")).unwrap().flatten();
-        files
-            .filter_map(|file| Some(file.metadata().ok()?.len()))
-            .sum::<u64>()
-    };
-    let mut used = now();
+    let mut settled = settling(host);
     loop {
-        thread::sleep(Duration::from_secs(3));
-        if std::mem::replace(&mut used, now()) == used {
+        thread::sleep(SETTLING_TIME);
+        if let Some(used) = settled() {
             return used as f64;
         }
     }
@@ -128,10 +145,13 @@ fn swap(host: &Host) -> Swaps {
     }
     let replay = started.elapsed();
 
+    settled_disk_use(host);
     let resting = Instant::now();
     let at_rest = reads::latencies_until(host, || resting.elapsed() > Duration::from_secs(3));
     let renamed = memo_testkit::plugins::patched(example(), "memo-bookmarks", "memo-bookmark2");
-    let during = reads::latencies_until(host, swap_to(&renamed));
+    let mut during = reads::latencies_until(host, swap_to(&renamed));
+    let mut settled = settling(host);
+    during.extend(reads::latencies_until(host, || settled().is_some()));
     Swaps {
         replay,
         p99_at_rest: reads::p99(&at_rest),
@@ -150,6 +170,21 @@ fn peak_memory(host: &Host) -> f64 {
 
 fn restart(host: &mut Host) -> f64 {
     host.stop();
+    first_answer(host)
+}
+
+/// With a log to recover, and a replay to resume.
+fn restart_after_kill(host: &mut Host) -> f64 {
+    let mut swap = host.spawn(&["plugin", "swap", "--built-in"]);
+    host.wait_for("the replay", |host| {
+        host.status()["replay"]["height"].as_u64()
+    });
+    host.kill();
+    swap.wait().unwrap();
+    first_answer(host)
+}
+
+fn first_answer(host: &mut Host) -> f64 {
     let started = Instant::now();
     host.start();
     host.json("/v1/posts");

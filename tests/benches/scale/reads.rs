@@ -9,11 +9,13 @@ use serde_json::Value;
 use crate::table::{Table, Target};
 
 const PAGE: usize = 50;
-/// Each route is asked for this many different pages, in turn.
-const PAGES: usize = 10;
-const UNREAD_PAGES: usize = 150;
+/// Each route is asked for up to this many different pages.
+const PAGES: usize = 100;
+/// Further ones cost their offset.
+const PSF_PAGES: usize = 10;
 const REQUESTS: usize = 1000;
-const SEARCHES: usize = 100;
+/// Of each kind. Each is searched for once.
+const TERMS: usize = 200;
 const CLIENTS: usize = 4;
 const THROUGHPUT_TIME: Duration = Duration::from_secs(2);
 
@@ -22,33 +24,44 @@ pub struct Searches {
     pub absent_term: String,
 }
 
-pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language) {
-    let [unread, baseline] = [whole, tenth].map(walk_back);
-    (table.add("Page, recent, read for the first time", "ms", [unread]))
-        .beside("On a tenth", [baseline])
-        .target(Target::RatioAtMost(1.3));
+struct Route {
+    name: &'static str,
+    /// Each with the time of its first reading.
+    pages: Vec<(String, f64)>,
+}
 
-    let routes = [whole, tenth].map(|host| routes(host, language));
-    let (mut tails, mut rates) = (Vec::new(), Vec::new());
-    for ((name, urls), (_, smaller)) in routes[0].iter().zip(&routes[1]) {
-        // In turn, so that both meet the same noise.
-        let pairs = (urls.iter().cycle().zip(smaller.iter().cycle()))
-            .map(|(url, smaller)| (time(whole, url), time(tenth, smaller)));
-        let (times, baseline): (Vec<_>, Vec<_>) = pairs.take(REQUESTS).unzip();
-        let (tail, rate) = (p99(&times), throughput(whole, urls));
-        println!("  {name}: p99 {tail:.2} ms, {rate:.0} pages a second");
-        (table.add(format!("Page, {name}"), "ms", [quantile(&times, 0.5)]))
+pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language, actions: usize) {
+    let smaller = routes(tenth, language, actions / 10);
+    let (mut first_times, mut tails, mut rates) = (Vec::new(), Vec::new(), Vec::new());
+    for (Route { name, pages }, smaller) in
+        routes(whole, language, actions).into_iter().zip(smaller)
+    {
+        let (urls, times): (Vec<_>, Vec<_>) = pages.into_iter().unzip();
+        let baseline: Vec<_> = smaller.pages.iter().map(|&(_, time)| time).collect();
+        (table.add(format!("New page, {name}"), "ms", [quantile(&times, 0.5)]))
             .beside("On a tenth", [quantile(&baseline, 0.5)])
             .target(Target::RatioAtMost(1.3));
-        tails.push((tail, name));
-        rates.push((rate, name));
+        first_times.extend(times);
+
+        let again = urls.iter().cycle().take(REQUESTS);
+        let again: Vec<_> = again.map(|url| time(whole, url)).collect();
+        tails.push((p99(&again), name));
+        rates.push((throughput(whole, &urls), name));
     }
+    (table.add("New pages, p99", "ms", [p99(&first_times)])).target(Target::AtMost(5.0));
     let order = |a: &(f64, _), b: &(f64, _)| a.0.total_cmp(&b.0);
     let (tail, name) = tails.into_iter().max_by(order).unwrap();
-    (table.add(format!("Page p99, the worst ({name})"), "ms", [tail])).target(Target::AtMost(5.0));
-    let (rate, name) = rates.into_iter().min_by(order).unwrap();
-    (table.add(format!("Pages, the fewest ({name})"), "a second", [rate]))
+    (table.add(format!("Repeated pages, worst p99 ({name})"), "ms", [tail]))
+        .target(Target::AtMost(5.0));
+    rates.sort_by(order);
+    for (which, (rate, name)) in [("most", rates[rates.len() - 1]), ("fewest", rates[0])] {
+        (table.add(
+            format!("Repeated pages, {which} ({name})"),
+            "a second",
+            [rate],
+        ))
         .target(Target::AtLeast(2000.0));
+    }
 }
 
 pub fn search(host: &Host, language: &Language) -> Searches {
@@ -70,18 +83,17 @@ pub fn search(host: &Host, language: &Language) -> Searches {
     let kinds: [(_, Vec<String>); 3] = [
         (
             "common",
-            (0..PAGES).map(|rank| language.word(rank).into()).collect(),
+            (0..TERMS).map(|rank| language.word(rank).into()).collect(),
         ),
         (
             "rare",
-            long_words(29_000).take(PAGES).map(String::from).collect(),
+            long_words(29_000).take(TERMS).map(String::from).collect(),
         ),
-        ("absent", unspoken.by_ref().take(PAGES).collect()),
+        ("absent", unspoken.by_ref().take(TERMS).collect()),
     ];
     Searches {
         p99_by_kind: kinds.map(|(kind, terms)| {
-            let terms = terms.iter().cycle().take(SEARCHES);
-            let times: Vec<_> = terms.map(|term| time(host, &url(term))).collect();
+            let times: Vec<_> = terms.iter().map(|term| time(host, &url(term))).collect();
             (kind, p99(&times))
         }),
         absent_term: unspoken.next().unwrap(),
@@ -101,67 +113,52 @@ pub fn p99(times: &[f64]) -> f64 {
     quantile(times, 0.99)
 }
 
-/// The median time of pages whose posts are in none of the host's caches.
-fn walk_back(host: &Host) -> f64 {
-    let mut url = "/v1/posts".to_owned();
-    let times = [(); UNREAD_PAGES].map(|()| {
-        let took = time(host, &url);
-        url = format!("/v1/posts?cursor={}", text(&host.json(&url)["next"]));
-        took
-    });
-    quantile(&times, 0.5)
-}
-
 /// Full pages only, so that both hosts do the same work.
-fn routes(host: &Host, language: &Language) -> Vec<(&'static str, Vec<String>)> {
-    let busiest = Account::new(0).address("bchreg");
-    let argument = &host.json("/v1/search/posts?q=I+am+right.")["items"];
-    let threads = argument
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|post| format!("/v1/posts/{}/thread?", text(&post["txid"])));
-    let threads = threads
-        .flat_map(|thread| full_pages(host, &thread))
-        .take(PAGES)
-        .collect();
+fn routes(host: &Host, language: &Language, actions: usize) -> Vec<Route> {
+    // The second follows about a hundred others at any size.
+    let [busiest, regular] =
+        [0, actions as u32 / 30_000].map(|rank| Account::new(rank).address("bchreg"));
     let feeds = [
         ("recent", "/v1/posts?".into()),
         ("by account", format!("/v1/accounts/{busiest}/posts?")),
-        ("following", format!("/v1/accounts/{busiest}/feed?")),
+        ("following many", format!("/v1/accounts/{busiest}/feed?")),
+        ("following some", format!("/v1/accounts/{regular}/feed?")),
         ("topic", format!("/v1/topics/{}/posts?", language.word(0))),
+        ("polls", "/v1/polls?".into()),
         ("top", "/v1/posts/top?period=month&".into()),
         (
             "notifications",
             format!("/v1/accounts/{busiest}/notifications?"),
         ),
     ];
-    let mut routes: Vec<_> = feeds
-        .map(|(name, first): (_, String)| (name, full_pages(host, &first)))
-        .into();
-    routes.push(("thread", threads));
-    routes.push((
-        "PSF's recent",
-        (0..PAGES)
-            .map(|n| format!("/posts/recent?limit={PAGE}&offset={}", n * PAGE))
-            .collect(),
-    ));
-    assert!(
-        routes.iter().all(|(_, urls)| !urls.is_empty()),
-        "{routes:?}"
-    );
-    routes
+    let feeds = feeds.map(|(name, first): (_, String)| (name, full_pages(host, &first)));
+    let arguments = host.json("/v1/search/posts?q=I+am+right.");
+    let threads = (arguments["items"].as_array().unwrap().iter())
+        .flat_map(|post| full_pages(host, &format!("/v1/posts/{}/thread?", text(&post["txid"]))));
+    let psf = (0..PSF_PAGES).map(|n| format!("/posts/recent?limit={PAGE}&offset={}", n * PAGE));
+    let others = [
+        ("thread", threads.take(PAGES).collect()),
+        (
+            "PSF's recent",
+            psf.map(|url| (url.clone(), time(host, &url))).collect(),
+        ),
+    ];
+    let routes = feeds.into_iter().chain(others).map(|(name, pages)| {
+        assert!(!pages.is_empty(), "{name} has no full page");
+        Route { name, pages }
+    });
+    routes.collect()
 }
 
-fn full_pages(host: &Host, first: &str) -> Vec<String> {
-    let (mut urls, mut url) = (Vec::new(), first.to_owned());
+fn full_pages(host: &Host, first: &str) -> Vec<(String, f64)> {
+    let (mut pages, mut url) = (Vec::new(), first.to_owned());
     loop {
-        let page = host.json(&url);
+        let (took, page) = (time(host, &url), host.json(&url));
         if page["items"].as_array().unwrap().len() == PAGE {
-            urls.push(url);
+            pages.push((url, took));
         }
-        if urls.len() == PAGES || page["next"].is_null() {
-            return urls;
+        if pages.len() == PAGES || page["next"].is_null() {
+            return pages;
         }
         url = format!("{first}cursor={}", text(&page["next"]));
     }

@@ -79,11 +79,12 @@ pub fn following(query: &Query) -> Outcome<Page<Post>> {
     };
     page(presenter, |span| {
         let everyone = state.list(&FEEDS, Feed::Recent, span.clone());
-        let mut everyone = everyone.descending().unscoped().take(sifted);
-        let (mut unsifted, mut rest) = (span, None);
+        let mut everyone = everyone.descending().unscoped();
+        let (mut left, mut unsifted, mut rest) = (sifted, span, None);
         iter::from_fn(move || {
-            for (position, author) in &mut everyone {
-                unsifted.end = position;
+            while left > 0 {
+                let (position, author) = everyone.next()?;
+                (left, unsifted.end) = (left - 1, position);
                 if followees.contains(author) && is_shown(author) {
                     return Some(position);
                 }

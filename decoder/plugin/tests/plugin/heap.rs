@@ -7,7 +7,7 @@ use memo_plugin::heap::Heap;
 
 #[test]
 fn blocks_are_aligned_and_keep_their_bytes_in_the_arena_and_beyond_it() {
-    let (heap, mut rng) = (Heap::new(System), fastrand::Rng::with_seed(1));
+    let (heap, mut rng) = (unsafe { Heap::new(System) }, fastrand::Rng::with_seed(1));
     let mut lent: Vec<(*mut u8, Layout, u8)> = Vec::new();
     for step in 0..20_000 {
         let largest = 1 << rng.u32(1..18);

@@ -133,6 +133,12 @@ fn a_following_feed_merges_five_thousand_accounts() {
     assert!(reads(&index, &psf_feed) < 2 * FOLLOWEES as usize + 1500);
     // Half of all posts are by followees, so they need not be listed at all.
     assert!(reads(&index, &feed) < 1000);
+    index.open_mempool();
+    (1..=60).for_each(|followee| _ = index.post(followee, "pending"));
+    let (_, next) = index.page(&feed, 50, "");
+    for url in [feed.clone(), format!("{feed}?cursor={}", next.unwrap())] {
+        assert!(reads(&index, &url) < 1000, "{url}");
+    }
 }
 
 #[test]

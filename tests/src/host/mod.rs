@@ -1,4 +1,8 @@
-//! Runs the real `memo-host` binary as an operator would, and asks it as a client would.
+//! Runs the real `memo-host` binary as an operator would.
+
+mod client;
+mod outcome;
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
@@ -10,11 +14,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use serde_json::Value;
 use tempfile::TempDir;
 use ureq::Agent;
-use ureq::http::{HeaderMap, Request};
 
+pub use self::client::Reply;
+pub use self::outcome::Outcome;
 use crate::SimNode;
 
 /// Ends a test that would hang. It is no measure of speed.
@@ -31,22 +35,6 @@ pub struct Host {
     process: Option<Child>,
     url: Option<String>,
     agent: Agent,
-}
-
-/// An HTTP response.
-#[derive(Debug)]
-pub struct Reply {
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub body: String,
-}
-
-/// How a command ended.
-#[derive(Debug)]
-pub struct Outcome {
-    pub status: ExitStatus,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 /// Setting up.
@@ -298,175 +286,12 @@ impl Host {
     }
 }
 
-/// Waiting.
-impl Host {
-    /// Polls `probe` until it gives a value. Panics if the host exits first.
-    #[track_caller]
-    pub fn wait_for<T>(&mut self, goal: &str, mut probe: impl FnMut(&Self) -> Option<T>) -> T {
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            let was_running = self.is_running();
-            if let Some(value) = probe(self) {
-                return value;
-            }
-            assert!(was_running, "the host exited during the wait for {goal}");
-            assert!(Instant::now() < deadline, "gave up waiting for {goal}");
-            thread::sleep(RETRY_INTERVAL);
-        }
-    }
-
-    /// Until the node's present tip is both known to the host and served by it.
-    #[track_caller]
-    pub fn wait_for_tip(&mut self, node: &SimNode) {
-        let (hash, height) = (node.tip().to_string(), node.height());
-        self.wait_for(&format!("block {height}, {hash}"), |host| {
-            let status = host.status();
-            (status["hash"] == hash && status["nodeHeight"] == height).then_some(())
-        });
-    }
-
-    /// Until the node's tip is served with exactly the Memo transactions of its mempool.
-    #[track_caller]
-    pub fn wait_for_mempool(&mut self, node: &SimNode) {
-        self.wait_for_tip(node);
-        let memos = node.mempool_memos();
-        self.wait_for(&format!("{} pending transactions", memos.len()), |host| {
-            let is_pending =
-                |txid| host.get(&format!("/v1/transactions/{txid}")).json()["status"] == "pending";
-            let mempool = &host.status()["mempool"];
-            let is_whole = mempool["state"] == "live" && mempool["pending"] == memos.len();
-            (is_whole && memos.iter().all(is_pending)).then_some(())
-        });
-    }
-
-    /// Until `/health` has this `status`.
-    #[track_caller]
-    pub fn wait_for_health(&mut self, status: &str) -> Reply {
-        self.wait_for(&format!("the health {status:?}"), |host| {
-            Some(host.get("/health")).filter(|reply| reply.json()["status"] == status)
-        })
-    }
-
-    /// Returns the first line that has `text`.
-    #[track_caller]
-    pub fn wait_for_log(&mut self, text: &str) -> String {
-        self.wait_for(&format!("{text:?} in the log"), |host| {
-            let log = host.log();
-            let mut lines = log.split_inclusive('\n');
-            let line = lines.find(|line| line.contains(text) && line.ends_with('\n'))?;
-            Some(line.trim_end().to_owned())
-        })
-    }
-
-    /// The log is the outcome's `stderr`.
-    #[track_caller]
-    pub fn wait_for_exit(&mut self) -> Outcome {
-        let process = self.process.take().expect("the host is not running");
-        Outcome {
-            status: finish(process).expect("the host should have exited"),
-            stdout: String::new(),
-            stderr: self.log(),
-        }
-    }
-}
-
-/// HTTP.
-impl Host {
-    /// Such as `http://127.0.0.1:40123`. The port may change with each start.
-    #[track_caller]
-    pub fn url(&self) -> &str {
-        self.url.as_deref().expect("the host was never started")
-    }
-
-    /// Such as `127.0.0.1:40123`.
-    #[track_caller]
-    pub fn address(&self) -> &str {
-        self.url().trim_start_matches("http://")
-    }
-
-    #[track_caller]
-    pub fn get(&self, path: &str) -> Reply {
-        self.request("GET", path, &[])
-    }
-
-    /// The body of a GET, which must have status 200.
-    #[track_caller]
-    pub fn json(&self, path: &str) -> Value {
-        let reply = self.get(path);
-        assert_eq!(reply.status, 200, "GET {path}: {}", reply.body);
-        reply.json()
-    }
-
-    #[track_caller]
-    pub fn status(&self) -> Value {
-        self.json("/v1/status")
-    }
-
-    #[track_caller]
-    pub fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Reply {
-        let mut request = Request::builder()
-            .method(method)
-            .uri(format!("{}{path}", self.url()));
-        for &(name, value) in headers {
-            request = request.header(name, value);
-        }
-        let (head, body) = match self.agent.run(request.body(()).expect("a valid request")) {
-            Ok(response) => response.into_parts(),
-            Err(error) => panic!("{method} {path}: {error}"),
-        };
-        Reply {
-            status: head.status.as_u16(),
-            headers: head.headers,
-            body: std::io::read_to_string(body.into_reader()).expect("a whole UTF-8 body"),
-        }
-    }
-}
-
 impl Drop for Host {
     fn drop(&mut self) {
         self.kill();
         if thread::panicking() {
             eprintln!("--- the host's log ---\n{}", self.log());
         }
-    }
-}
-
-impl Reply {
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        match serde_json::from_str(&self.body) {
-            Ok(value) => value,
-            Err(error) => panic!("not JSON ({error}): {self:?}"),
-        }
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-}
-
-impl Outcome {
-    /// The output of a command, which must have succeeded.
-    #[track_caller]
-    pub fn text(&self) -> &str {
-        assert!(self.status.success(), "{self:?}");
-        &self.stdout
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(self.text()).expect("the output should be JSON")
-    }
-
-    /// The reason for a refusal, which must be one last line, with exit code 1 and no panic.
-    #[track_caller]
-    pub fn error(&self) -> &str {
-        assert_eq!(self.status.code(), Some(1), "{self:?}");
-        assert!(!self.stderr.contains("panicked"), "{self:?}");
-        let last_line = self.stderr.lines().last().unwrap_or_default();
-        assert!(last_line.starts_with("error: "), "{self:?}");
-        assert_eq!(self.stderr.matches("error: ").count(), 1, "{self:?}");
-        last_line
     }
 }
 

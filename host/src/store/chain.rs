@@ -1,0 +1,203 @@
+//! Reads the archive along one chain of blocks.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bitcoin::block::Header;
+use bitcoin::hashes::Hash;
+use bitcoin::{BlockHash, Txid, consensus};
+use rocksdb::ReadOptions;
+
+use super::archive::{FAMILIES, ORIGIN_KEY, TIP_KEY};
+use super::database::{Cursor, Database, Snapshot, TXID_PREFIX_LENGTH};
+use super::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};
+
+// Places in `FAMILIES`.
+const META: usize = 0;
+const CHAIN: usize = 1;
+const BLOCKS: usize = 2;
+const TXIDS: usize = 3;
+
+/// One chain of archived blocks. It does not change, whatever is written later.
+#[derive(Clone)]
+pub struct Chain {
+    snapshot: Arc<Snapshot>,
+    origin: Arc<Origin>,
+    tip: Option<BlockId>,
+    active_tip: Option<BlockId>,
+    /// The heights at which this chain differs from the snapshot's active one.
+    orphaned: Arc<HashMap<u32, BlockHash>>,
+}
+
+impl Database {
+    /// The active chain as it is now, or `None` before a node has answered.
+    pub fn chain(self: &Arc<Self>) -> Result<Option<Chain>> {
+        let snapshot = Snapshot::take(self, &FAMILIES)?;
+        let Some(origin) = snapshot.record(META, ORIGIN_KEY)? else {
+            return Ok(None);
+        };
+        let tip = snapshot.record(META, TIP_KEY)?;
+        Ok(Some(Chain {
+            snapshot: Arc::new(snapshot),
+            origin: Arc::new(origin),
+            tip,
+            active_tip: tip,
+            orphaned: Arc::default(),
+        }))
+    }
+}
+
+impl Chain {
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The same blocks, as an archive with another origin would show them.
+    pub fn with_origin(&self, origin: Origin) -> Self {
+        Self {
+            origin: Arc::new(origin),
+            ..self.clone()
+        }
+    }
+
+    pub fn tip(&self) -> Option<BlockId> {
+        self.tip
+    }
+
+    /// The chain that leads to any archived block, orphaned or not.
+    pub fn ending_at(&self, tip: Option<BlockId>) -> Result<Self> {
+        let mut orphaned = HashMap::new();
+        let mut next = tip;
+        while let Some(block) = next {
+            if self.active_hash(block.height)? == Some(block.hash) {
+                break;
+            }
+            orphaned.insert(block.height, block.hash);
+            next = self.parent(block)?;
+        }
+        Ok(Self {
+            tip,
+            orphaned: Arc::new(orphaned),
+            ..self.clone()
+        })
+    }
+
+    /// The height of the block that would extend it.
+    pub fn next_height(&self) -> u32 {
+        self.tip
+            .map_or(self.origin.start_height, |tip| tip.height + 1)
+    }
+
+    /// On any branch.
+    pub fn has_archived(&self, block: BlockId) -> Result<bool> {
+        Ok(self.raw_header(block)?.is_some())
+    }
+
+    /// `None` at the start height.
+    pub fn parent(&self, block: BlockId) -> Result<Option<BlockId>> {
+        let hash = self.header(block)?.prev_blockhash;
+        Ok((block.height.checked_sub(1))
+            .filter(|&height| height >= self.origin.start_height)
+            .map(|height| BlockId { height, hash }))
+    }
+
+    pub fn contains(&self, block: BlockId) -> Result<bool> {
+        Ok(self.at(block.height)? == Some(block))
+    }
+
+    pub fn at(&self, height: u32) -> Result<Option<BlockId>> {
+        if !(self.origin.start_height..self.next_height()).contains(&height) {
+            return Ok(None);
+        }
+        let hash = match self.orphaned.get(&height) {
+            Some(&hash) => Some(hash),
+            None => self.active_hash(height)?,
+        };
+        Ok(hash.map(|hash| BlockId { height, hash }))
+    }
+
+    pub fn header(&self, block: BlockId) -> Result<Header> {
+        let header = self.raw_header(block)?;
+        let header = header.with_context(|| format!("the archive lacks block {}", block.hash))?;
+        Ok(consensus::deserialize(&header)?)
+    }
+
+    pub fn block(&self, id: BlockId) -> Result<ArchivedBlock> {
+        self.read_block(&mut self.block_cursor(), id)
+    }
+
+    /// Up to the tip. One cursor reads them all, since many small blocks share a page.
+    pub fn blocks_from(&self, height: u32) -> impl Iterator<Item = Result<ArchivedBlock>> {
+        let mut cursor = self.block_cursor();
+        (height..)
+            .map_while(|height| self.at(height).transpose())
+            .map(move |id| self.read_block(&mut cursor, id?))
+    }
+
+    /// A kept transaction of this chain, and its block.
+    pub fn find(&self, txid: Txid) -> Result<Option<(BlockId, ArchivedTransaction)>> {
+        let mut options = ReadOptions::default();
+        options.set_prefix_same_as_start(true);
+        let mut cursor = self.snapshot.cursor(TXIDS, options);
+        cursor.seek(&txid[..TXID_PREFIX_LENGTH]);
+        // A candidate may be another branch's, or another txid's that starts alike.
+        while let Some(key) = cursor.key() {
+            let (height, rank) = key[TXID_PREFIX_LENGTH..].split_at(size_of::<u32>());
+            if let Some(block) = self.at(u32::from_be_bytes(height.try_into()?))? {
+                let key = block.transaction_key(u32::from_be_bytes(rank.try_into()?));
+                let record = self.snapshot.vet_archive(self.snapshot.get(BLOCKS, &key))?;
+                let found = record.as_deref().map(ArchivedTransaction::from_record);
+                if let Some(transaction) = found.transpose()?.filter(|found| found.txid() == txid) {
+                    return Ok(Some((block, transaction)));
+                }
+            }
+            cursor.next();
+        }
+        self.snapshot.vet_archive(cursor.status())?;
+        Ok(None)
+    }
+
+    fn block_cursor(&self) -> Cursor<'_> {
+        let mut options = ReadOptions::default();
+        options.fill_cache(false);
+        self.snapshot.cursor(BLOCKS, options)
+    }
+
+    /// Leaves the cursor on the next block.
+    fn read_block(&self, cursor: &mut Cursor, id: BlockId) -> Result<ArchivedBlock> {
+        let start = id.header_key();
+        if cursor.key() != Some(&start) {
+            cursor.seek(&start);
+        }
+        self.snapshot.vet_archive(cursor.status())?;
+        let header = cursor.value().filter(|_| cursor.key() == Some(&start));
+        let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
+        let header = consensus::deserialize(header)?;
+        let mut transactions = Vec::new();
+        cursor.next();
+        while let Some((_, record)) = cursor.item().filter(|(key, _)| key.starts_with(&start)) {
+            transactions.push(ArchivedTransaction::from_record(record)?);
+            cursor.next();
+        }
+        self.snapshot.vet_archive(cursor.status())?;
+        Ok(ArchivedBlock {
+            id,
+            header,
+            transactions,
+        })
+    }
+
+    fn raw_header(&self, block: BlockId) -> Result<Option<Vec<u8>>> {
+        let header = self.snapshot.get(BLOCKS, &block.header_key());
+        self.snapshot.vet_archive(header)
+    }
+
+    fn active_hash(&self, height: u32) -> Result<Option<BlockHash>> {
+        if self.active_tip.is_none_or(|tip| height > tip.height) {
+            return Ok(None);
+        }
+        let hash = self.snapshot.record(CHAIN, &height.to_be_bytes())?;
+        Ok(hash.map(BlockHash::from_byte_array))
+    }
+}
