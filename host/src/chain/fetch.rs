@@ -16,6 +16,9 @@ const TARGET_BATCH_BYTES: usize = 2 << 20;
 /// Sizes are not known in advance and the node builds a reply whole, so this
 /// bounds its memory when blocks suddenly grow.
 const MAX_BATCH_BLOCKS: u32 = 32;
+/// Among nearly empty blocks the cost of a batch outweighs theirs, and full ones are far off.
+const TINY_BLOCK_BYTES: usize = 2 << 10;
+const MAX_TINY_BATCH_BLOCKS: u32 = 128;
 /// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
 const REST_BLOCK_BYTES: usize = 16 << 10;
 
@@ -60,7 +63,11 @@ impl Prefetch {
     fn adapt(&mut self, blocks: &[ScannedBlock]) {
         let mean_size = blocks.iter().map(|block| block.size).sum::<usize>() / blocks.len();
         let fitting = (TARGET_BATCH_BYTES / mean_size) as u32;
-        self.batch_blocks = fitting.clamp(1, MAX_BATCH_BLOCKS.min(2 * self.batch_blocks));
+        let most = match mean_size {
+            ..TINY_BLOCK_BYTES => MAX_TINY_BATCH_BLOCKS,
+            _ => MAX_BATCH_BLOCKS,
+        };
+        self.batch_blocks = fitting.clamp(1, most.min(2 * self.batch_blocks));
         self.suits_rest = mean_size >= REST_BLOCK_BYTES;
     }
 }

@@ -16,6 +16,9 @@ use crate::shutdown::Shutdown;
 use crate::status::Status;
 use crate::store::Database;
 
+/// On a machine that is kept busy, a replay gets about a tenth of a core.
+const NICENESS: i32 = 10;
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Purpose {
@@ -91,6 +94,10 @@ impl Replay {
         let thread = thread::spawn({
             let (ticket, has_ended) = (ticket.clone(), has_ended.clone());
             move || {
+                // Readers go first. Only on Linux is this the thread's own, and its writers'.
+                if cfg!(target_os = "linux") {
+                    let _ = rustix::process::nice(NICENESS);
+                }
                 let ending = run(&ticket, confirmed, &database, &status);
                 has_ended.store(true, Ordering::SeqCst);
                 let _ = indexer.send(Update::Replayed);

@@ -18,6 +18,8 @@ use crate::shutdown::Shutdown;
 /// A batch with a longer reply is asked for again in parts, and only one
 /// single reply that is longer is held at a time.
 const REPLY_LIMIT: u64 = 16 << 20;
+/// Room for a reply is reserved whole, up to this, since growing would copy it.
+const RESERVED_LIMIT: u64 = 1 << 30;
 const ERROR_BODY_LIMIT: u64 = 64 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const BODY_TIMEOUT: Duration = Duration::from_secs(600);
@@ -306,7 +308,7 @@ impl Rpc {
 
 fn read_whole(body: Body) -> io::Result<Vec<u8>> {
     let promised = body.content_length().unwrap_or(0);
-    let mut bytes = Vec::with_capacity(promised.min(REPLY_LIMIT) as usize);
+    let mut bytes = Vec::with_capacity(promised.min(RESERVED_LIMIT) as usize);
     body.into_reader().read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -13,7 +13,7 @@ use borsh::BorshDeserialize;
 use parking_lot::Mutex;
 use rocksdb::{
     BlockBasedOptions, BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, DBCompressionType,
-    DBRawIteratorWithThreadMode, ErrorKind, LogLevel, Options, ReadOptions, SliceTransform,
+    DBRawIteratorWithThreadMode, Env, ErrorKind, LogLevel, Options, ReadOptions, SliceTransform,
     SnapshotWithThreadMode,
 };
 
@@ -31,9 +31,9 @@ pub(super) const TXID_PREFIX_LENGTH: usize = 8;
 
 /// Pinned, so that a newer RocksDB does not change the files by itself.
 const TABLE_FORMAT_VERSION: i32 = 6;
-const BLOCK_CACHE_BYTES: usize = 96 << 20;
+const BLOCK_CACHE_BYTES: usize = 64 << 20;
 const MEMTABLE_BYTES: usize = 32 << 20;
-const ALL_MEMTABLES_BYTES: usize = 96 << 20;
+const ALL_MEMTABLES_BYTES: usize = 64 << 20;
 /// Bounds the log that a start after a crash has to replay.
 const LOG_BYTES: u64 = 128 << 20;
 
@@ -81,6 +81,10 @@ impl Database {
         // full disk stays usable, and files do not name the machine.
         let unnamed = "allow_fallocate=false;db_host_id=";
         let mut options = Options::default().get_options_from_string(unnamed)?;
+        // Readers go before compaction.
+        let mut threads = Env::new()?;
+        threads.lower_thread_pool_cpu_priority();
+        options.set_env(&threads);
         options.set_paranoid_checks(!is_lenient);
         options.create_if_missing(true);
         options.create_missing_column_families(true);

@@ -34,8 +34,16 @@ pub fn measure(table: &mut Table) {
     let language = Language::new(1);
     let [mut tenth, mut whole] = [actions / 10, actions].map(|actions| load(actions, &language));
     let disk = settled_disk_use(&whole.host);
+    println!(
+        "  peak memory after catch-up: {:.0} MB",
+        peak_memory(&whole.host)
+    );
+    page_in(&whole.host);
+    page_in(&tenth.host);
     reads::pages(table, &whole.host, &tenth.host, &language, actions);
+    page_in(&whole.host);
     let searches = reads::search(&whole.host, &language);
+    println!("  after serving: {:.0} MB", peak_memory(&whole.host));
     let swaps = swap(&whole.host);
     swap(&tenth.host);
     let memory = [&whole, &tenth].map(|loaded| peak_memory(&loaded.host));
@@ -118,6 +126,13 @@ fn settled_disk_use(host: &Host) -> f64 {
         if let Some(used) = settled() {
             return used as f64;
         }
+    }
+}
+
+/// Puts the database in the system's cache, so that reads time the host and not the disk.
+fn page_in(host: &Host) {
+    for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
+        fs::read(file.unwrap().path()).unwrap();
     }
 }
 
