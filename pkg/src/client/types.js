@@ -57,6 +57,7 @@
  *   action: "post" | "reply" | "topicMessage" | "repost" | "topicRepost" | "pollCreate",
  *   text: string,
  *   textHex?: string | null,
+ *   truncated?: boolean,
  *   topic: string | null,
  *   parent: Reference | null,
  *   repostOf: Reference | null,

@@ -5,6 +5,8 @@ import load, { initSync as loadSync } from '../generated/glue.js';
 import { MemoError } from './error.js';
 
 let isReady = false;
+/** @type {Promise<unknown>} */
+let lastStart = Promise.resolve();
 
 /**
  * Starts the decoder from `memo-decoder/memo-decoder.wasm`. Only `/slim` needs it, and calls
@@ -14,7 +16,11 @@ let isReady = false;
  */
 export async function init(source) {
   try {
-    await load({ module_or_path: await source });
+    const options = { module_or_path: await source };
+    // In turn, so that calls which overlap start one instance.
+    const start = lastStart.then(() => load(options));
+    lastStart = start.catch(() => undefined);
+    await start;
   } catch (cause) {
     throw loadFailed(cause);
   }
