@@ -162,7 +162,11 @@ fn family_options(name: &str, cache: &Cache) -> Options {
     // Or they would be held besides, and grow with the chain.
     table.set_cache_index_and_filter_blocks(true);
     table.set_pin_l0_filter_and_index_blocks_in_cache(true);
-    let mut options = Options::default();
+    // Or a new table is rewritten for its deleted keys as soon as a view is dropped, which unshares
+    // it from backups. The binding has no setter for this.
+    let mut options = Options::default()
+        .get_options_from_string("bottommost_file_compaction_delay=86400")
+        .expect("RocksDB knows this option");
     options.set_write_buffer_size(MEMTABLE_BYTES);
     options.set_compression_type(DBCompressionType::Lz4);
     match name {
