@@ -57,7 +57,10 @@ impl Fetcher {
                 }),
             }
         }
-        assert!(received >= bytes as u64);
+        match way {
+            Way::Rpc(_) => assert!(received > 2 * bytes as u64),
+            Way::Rest => assert_eq!(received, bytes as u64),
+        }
         started.elapsed()
     }
 

@@ -45,6 +45,15 @@ impl Drop for Disk {
     }
 }
 
+fn synced_on_a_small_disk() -> Option<(ChainBuilder, SimNode, Host, Disk)> {
+    let (chain, _) = busy_chain();
+    let node = serve(&chain);
+    let mut host = Host::new(&node);
+    let disk = Disk::mount(&host)?;
+    host.sync(&node);
+    Some((chain, node, host, disk))
+}
+
 /// Adds blocks, and waits until the host says that they do not fit.
 #[track_caller]
 fn overflow(host: &mut Host, chain: &mut ChainBuilder, node: &SimNode) {
@@ -63,13 +72,9 @@ fn overflow(host: &mut Host, chain: &mut ChainBuilder, node: &SimNode) {
 
 #[test]
 fn indexing_stops_and_reads_go_on_until_there_is_room() {
-    let (mut chain, _) = busy_chain();
-    let node = serve(&chain);
-    let mut host = Host::new(&node);
-    let Some(disk) = Disk::mount(&host) else {
+    let Some((mut chain, node, mut host, disk)) = synced_on_a_small_disk() else {
         return;
     };
-    host.sync(&node);
     for _ in 0..2 {
         let feed = host.json("/v1/posts");
         disk.fill();
@@ -91,13 +96,9 @@ fn indexing_stops_and_reads_go_on_until_there_is_room() {
 
 #[test]
 fn a_stop_or_a_kill_on_a_full_disk_loses_nothing() {
-    let (mut chain, _) = busy_chain();
-    let node = serve(&chain);
-    let mut host = Host::new(&node);
-    let Some(disk) = Disk::mount(&host) else {
+    let Some((mut chain, node, mut host, disk)) = synced_on_a_small_disk() else {
         return;
     };
-    host.sync(&node);
     for signal in ["TERM", "KILL"] {
         disk.fill();
         overflow(&mut host, &mut chain, &node);

@@ -41,7 +41,7 @@ const COINBASE_MATURITY: usize = 100;
 /// Builds a regtest chain; the same seed and calls give the same bytes.
 ///
 /// New transactions are pending until [`mine`](Self::mine) takes them. Links, merkle roots, work,
-/// order and inputs are valid. Signatures and the first reward are not.
+/// order and inputs are valid. Signatures, the first reward and coinbase maturity are not.
 ///
 /// Accounts 0 to 15 own four confirmed coins each from the start. Any other need is met by a
 /// pending payment from a faucet, which must reach a mempool before the transaction that it funds.

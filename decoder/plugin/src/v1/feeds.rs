@@ -65,7 +65,10 @@ pub fn following(query: &Query) -> Outcome<Page<Post>> {
     let is_shown = |author| author != reader && presenter.shows(author);
     let followees = &FOLLOWS.objects(state, reader);
     let feeds = &LazyCell::new(|| {
-        let mut shown = FOLLOWS.objects_of(state, reader);
+        let mut shown = match followees {
+            Objects::Few(all) => all.clone(),
+            Objects::Many(..) => FOLLOWS.objects_of(state, reader),
+        };
         shown.retain(|&followee| is_shown(followee));
         (state.accounts(&shown))
             .filter_map(|(id, account)| Some((Feed::PostsBy(id), account.newest_post?)))
