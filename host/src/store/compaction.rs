@@ -45,19 +45,11 @@ impl Database {
 
 #[cfg(test)]
 mod tests {
-    use crate::store::{Database, Layer, Stack, StateIdentity};
-    use crate::wire::Prefixes;
+    use crate::store::{Layer, Stack, testing};
 
     #[test]
     fn scattered_state_is_compacted_once_and_reads_the_same() {
-        let folder = tempfile::tempdir().unwrap();
-        let database = Database::open(folder.path()).unwrap();
-        let identity = StateIdentity {
-            plugin_name: "test".into(),
-            state_version: 1,
-            prefixes: Prefixes::default(),
-        };
-        let generation = database.create_generation(identity).unwrap();
+        let (_folder, database, generation) = testing::empty_state();
         let (mut rng, mut all) = (fastrand::Rng::with_seed(1), Layer::new());
         for is_due in [false, false, true] {
             let mut bytes = |count| (0..count).map(|_| rng.u8(..)).collect::<Vec<_>>();

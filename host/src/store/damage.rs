@@ -9,7 +9,7 @@ use rocksdb::{DB, ErrorKind, Options, ReadOptions, WriteBatch};
 use tracing::warn;
 
 use super::database::Database;
-use super::state::generation_id;
+use super::state::{family_name, generation_id};
 
 const CHECKPOINT_FILES: i32 = 64;
 
@@ -31,12 +31,12 @@ impl Database {
 
     /// Passes on the outcome of a read of `generation`, and remembers damage.
     pub(super) fn vet<T>(&self, generation: u32, read: Result<T, rocksdb::Error>) -> Result<T> {
-        if read
-            .as_ref()
-            .is_err_and(|error| error.kind() == ErrorKind::Corruption)
-            && self.damaged.lock().insert(generation)
-        {
-            self.suspect();
+        if (read.as_ref()).is_err_and(|error| error.kind() == ErrorKind::Corruption) {
+            let mut damaged = self.damaged.lock();
+            // A view may outlive its generation, whose damage has gone with it.
+            if self.family(&family_name(generation)).is_ok() && damaged.insert(generation) {
+                self.suspect();
+            }
         }
         Ok(read?)
     }
@@ -174,4 +174,36 @@ pub(super) fn is_out_of_space(error: &rocksdb::Error) -> bool {
 
 fn marker(database: &Path) -> PathBuf {
     database.with_extension("damaged")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{Layer, Stack, testing};
+
+    #[test]
+    fn a_view_of_a_dropped_generation_raises_no_new_suspicion() {
+        let (_folder, database, generation) = testing::empty_state();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let value = (0..10_000).map(|_| rng.u8(..)).collect();
+        let writes = Layer::from([(b"key".into(), Some(value))]);
+        database.commit(&generation, &writes).unwrap();
+        let family = database.family(&family_name(generation.id)).unwrap();
+        database.db.flush_cf(&family).unwrap();
+        let name = &database.db.live_files().unwrap()[0].name;
+        let table = database.db.path().join(name.trim_start_matches('/'));
+        let mut bytes = fs::read(&table).unwrap();
+        bytes[100] ^= 1;
+        fs::write(table, bytes).unwrap();
+
+        let view = Stack::new(database.state(&generation).unwrap());
+        let is_suspected_after_a_read = || {
+            assert!(view.get(&Layer::new(), b"key").is_err());
+            is_suspected(database.db.path())
+        };
+        assert!(is_suspected_after_a_read());
+        database.drop_generation(generation.id).unwrap();
+        assert!(!is_suspected_after_a_read());
+        assert!(!database.is_damaged(generation.id));
+    }
 }

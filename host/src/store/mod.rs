@@ -14,6 +14,8 @@ mod roster;
 mod row_cache;
 mod stack;
 mod state;
+#[cfg(test)]
+mod testing;
 mod widening;
 
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};

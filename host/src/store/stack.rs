@@ -192,8 +192,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::store::{Backlog, Database, StateIdentity};
-    use crate::wire::Prefixes;
+    use crate::store::{Backlog, testing};
 
     fn key() -> impl Strategy<Value = Vec<u8>> {
         vec(0..4_u8, 0..3)
@@ -226,10 +225,7 @@ mod tests {
             top in layer(),
             ranges in vec((key(), proptest::option::of(key()), any::<bool>()), 16),
         ) {
-            let folder = tempfile::tempdir().unwrap();
-            let database = Database::open(folder.path()).unwrap();
-            let identity = StateIdentity { plugin_name: "test".into(), state_version: 1, prefixes: Prefixes::default() };
-            let generation = database.create_generation(identity).unwrap();
+            let (_folder, database, generation) = testing::empty_state();
             let mut backlog = Backlog::default();
             backlog.add(stored.clone());
             prop_assert!(backlog.sorted().eq(&stored));
