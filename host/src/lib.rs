@@ -5,6 +5,7 @@
 //! The binary is the product. `sandbox` and `store` are public only for its benchmarks.
 
 mod admin;
+mod allocator;
 mod chain;
 pub mod cli;
 mod events;
@@ -20,7 +21,3 @@ mod status;
 #[doc(hidden)]
 pub mod store;
 mod wire;
-
-/// Indexing is mostly small allocations, and glibc keeps much of what is freed.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

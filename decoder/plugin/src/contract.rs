@@ -35,8 +35,12 @@ pub mod bindings {
 pub struct Host;
 
 impl Store for Host {
-    fn get(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
-        state::get(view, keys)
+    fn get(&self, view: View, key: &[u8]) -> Option<Vec<u8>> {
+        state::get(view, key)
+    }
+
+    fn get_many(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
+        state::get_many(view, keys)
     }
 
     fn scan(&self, view: View, range: &Range) -> Vec<Row> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use tracing::{debug, info};
 
 use super::Schedule;
@@ -21,10 +22,12 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
         };
         // First, or a backup's hard links would keep the tables that it replaces.
         if let Ok(Some(roster)) = database.roster()
-            && let now = (roster.active.generation, height)
-            && looked_at.replace(now) != Some(now)
+            && let generation = roster.active.generation
+            && let before = looked_at.replace((generation, height))
+            && before != Some((generation, height))
         {
-            match database.compact_if_scattered(roster.active.generation) {
+            let is_new = before.is_none_or(|(former, _)| former != generation);
+            match compact(database, generation, is_new) {
                 _ if shutdown.is_requested() => return,
                 Ok(true) => info!("the state is compacted"),
                 Ok(false) => {}
@@ -34,4 +37,14 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
         }
         backups.back_up_if_due(database, status, (report.start_height, height));
     }
+}
+
+fn compact(database: &Database, generation: u32, is_new: bool) -> Result<bool> {
+    Database::put_readers_before_compaction()?;
+    let compacted = database.compact_if_scattered(generation)?;
+    // Afterwards, or RocksDB would begin to merge the same runs by itself.
+    if is_new {
+        database.keep_runs_few(generation)?;
+    }
+    Ok(compacted)
 }

@@ -9,6 +9,7 @@ use tracing::{debug, info};
 
 use super::fetch::Prefetch;
 use super::origin::{self, WrongNode};
+use super::recent::RecentOutputs;
 use super::{advice, rescan, spent};
 use crate::index::Update;
 use crate::mempool::Hints;
@@ -63,9 +64,9 @@ impl Follower {
     /// Returns on shutdown, or with what only the operator can mend.
     pub fn run(self) -> Result<()> {
         let mut said = Said::default();
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut recent) = (Backoff::default(), RecentOutputs::default());
         loop {
-            let pause = match self.round(&mut said) {
+            let pause = match self.round(&mut said, &mut recent) {
                 Ok(pause) => {
                     self.status.archiving.recovered("archiving has resumed");
                     backoff = Backoff::default();
@@ -86,7 +87,7 @@ impl Follower {
     }
 
     /// Moves towards the node's tip, and returns how long to pause.
-    fn round(&self, said: &mut Said) -> Result<Duration> {
+    fn round(&self, said: &mut Said, recent: &mut RecentOutputs) -> Result<Duration> {
         let node = self.node.chain_info()?;
         let chain = self.chain_for(&node)?;
         if !std::mem::replace(&mut said.connected, true) {
@@ -133,7 +134,8 @@ impl Follower {
             self.mempool.catching_up();
         }
         let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
-        let outcome = self.archive(chain.ending_at(fork)?, first..end, self.tx_index(said)?);
+        let (base, tx_index) = (chain.ending_at(fork)?, self.tx_index(said)?);
+        let outcome = self.archive(base, first..end, tx_index, recent);
         self.hand_over()?;
         outcome?;
         if end > node.height {
@@ -225,6 +227,7 @@ impl Follower {
         mut chain: Chain,
         heights: std::ops::Range<u32>,
         tx_index: TxIndex,
+        recent: &mut RecentOutputs,
     ) -> Result<()> {
         if heights.is_empty() {
             self.database.extend_chain(&chain, &[])?;
@@ -234,11 +237,12 @@ impl Follower {
             let (mut blocks, mut transactions) = (Vec::new(), 0);
             let mut parent = chain.tip();
             for scanned in batch? {
-                let block = scanned.block;
+                let mut block = scanned.block;
                 if parent.is_some_and(|parent| parent.hash != block.header.prev_blockhash) {
                     let reason = format!("the node's chain changed at height {}", block.id.height);
                     return Err(NodeError::Inconsistent(reason).into());
                 }
+                (block.transactions.iter_mut()).for_each(|it| recent.pass(it));
                 parent = Some(block.id);
                 transactions += scanned.transaction_count;
                 blocks.push(block);

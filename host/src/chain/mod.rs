@@ -5,6 +5,7 @@ mod fetch;
 mod follower;
 mod origin;
 mod rank;
+mod recent;
 pub mod relay;
 mod rescan;
 mod scan;

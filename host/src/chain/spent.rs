@@ -48,8 +48,9 @@ impl<'a> Unresolved<'a> {
     }
 
     pub fn fill_from_archive(&mut self, archive: &Chain) -> Result<()> {
+        let mut find = archive.finder();
         for parent in self.parents() {
-            if let Some((_, transaction)) = archive.find(parent)? {
+            if let Some((_, transaction)) = find(parent)? {
                 self.fill(parent, &transaction.raw);
             }
         }
@@ -79,10 +80,7 @@ impl<'a> Unresolved<'a> {
         let mut slots = slots.into_iter().peekable();
         wire::for_each_output(raw, |vout, output| {
             while let Some((_, slot)) = slots.next_if(|&(wanted, _)| wanted == vout) {
-                *slot = Some(SpentOutput {
-                    satoshis: output.value(),
-                    script: wire::locking_script(output.script_pubkey()).to_vec(),
-                });
+                *slot = Some(SpentOutput::of(output));
             }
         });
     }

@@ -82,6 +82,7 @@ struct Candidate {
 }
 
 pub fn main() -> ExitCode {
+    crate::allocator::configure();
     // A reader that has had enough, such as `head`, is no error.
     let is_closed_pipe = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
     let mut log_format = LogFormat::Plain;

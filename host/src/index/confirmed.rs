@@ -105,9 +105,14 @@ impl Confirmed {
         }
     }
 
-    /// Takes one step towards the tip of a chain that it can follow. The blocks
-    /// before one that fails stay applied.
     pub fn advance(&mut self, chain: &Chain) -> Result<()> {
+        let started = Instant::now();
+        self.advance_until(chain, |_| started.elapsed() >= STEP_TIME)
+    }
+
+    /// Takes one step towards the tip of a chain that it can follow. `is_over` is told the height
+    /// of each final block. The blocks before one that fails stay applied.
+    pub fn advance_until(&mut self, chain: &Chain, is_over: impl FnMut(u32) -> bool) -> Result<()> {
         while let Some(&(newest, _)) = self.layers.back()
             && !chain.contains(newest)?
         {
@@ -116,7 +121,7 @@ impl Confirmed {
         if self.tip().is_none() {
             self.state.generation.start_height = chain.origin().start_height;
         }
-        let applied = self.apply_blocks(chain);
+        let applied = self.apply_blocks(chain, is_over);
         self.commit(Committer::finish).and(applied)
     }
 
@@ -126,6 +131,7 @@ impl Confirmed {
             .tip()
             .and_then(|tip| tip.height.checked_sub(LAYERED_BLOCKS));
         let final_height = final_height.filter(|&height| height >= self.generation().start_height);
+        (self.layers.iter()).for_each(|(_, layer)| layer.prepare_for_scans());
         let stack = self.stack();
         let mut origin = archive.origin().clone();
         if self.starts_late(archive) {
@@ -135,8 +141,7 @@ impl Confirmed {
         View::new(self.plugin.clone(), chain, final_height, stack)
     }
 
-    fn apply_blocks(&mut self, chain: &Chain) -> Result<()> {
-        let started = Instant::now();
+    fn apply_blocks(&mut self, chain: &Chain, mut is_over: impl FnMut(u32) -> bool) -> Result<()> {
         let tip_height = chain.tip().map_or(0, |tip| tip.height);
         let first = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
         for block in chain.blocks_from(first) {
@@ -153,10 +158,10 @@ impl Confirmed {
             while let Some((block, layer)) =
                 (self.layers).pop_front_if(|(block, _)| block.height + LAYERED_BLOCKS <= tip_height)
             {
-                self.state.add(block, Arc::unwrap_or_clone(layer));
+                self.state.add(block, &layer);
             }
             // The layered blocks are one step, so that no reader sees half of a reorg.
-            if started.elapsed() >= STEP_TIME && self.layers.is_empty() {
+            if self.layers.is_empty() && is_over(height) {
                 break;
             }
             self.commit(Committer::write_ahead)?;

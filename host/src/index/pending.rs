@@ -11,7 +11,7 @@ use tracing::warn;
 use super::View;
 use crate::mempool::Unmined;
 use crate::sandbox::{Event, Transaction};
-use crate::store::{Layer, SharedLayer};
+use crate::store::{Layer, SharedLayer, Write};
 
 /// Cloning it is cheap, and a clone shares all that is not changed afterwards.
 #[derive(Clone, Default)]
@@ -66,8 +66,9 @@ impl PendingLayer {
             .collect()
     }
 
-    fn append(&mut self, batch: &[Arc<Shown>], writes: Layer) {
-        self.writes.extend(writes);
+    fn append(&mut self, batch: &[Arc<Shown>], writes: &Layer) {
+        let owned = |(key, value): Write| (Vec::from(key), value.map(Vec::from));
+        self.writes.extend(writes.writes().map(owned));
         self.shown.extend(batch.iter().cloned());
         self.by_txid
             .extend(batch.iter().map(|shown| (shown.txid, shown.clone())));
@@ -202,7 +203,7 @@ impl Mempool {
             confirmed
                 .plugin
                 .apply(confirmed.chain.origin().into(), under, transactions)?;
-        self.layer.append(&unmined, writes);
+        self.layer.append(&unmined, &writes);
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
@@ -18,6 +19,8 @@ use crate::store::Database;
 
 /// On a machine that is kept busy, a replay gets about a tenth of a core.
 const NICENESS: i32 = 10;
+/// Each step ends by waiting for its writes. A crash loses one at most.
+const STEP_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -119,7 +122,7 @@ impl Replay {
         (self.thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    /// Waits for the step that is under way.
+    /// Waits for the block that is under way.
     pub fn stop(self) {
         self.ticket.cancel();
         let _ = self.join();
@@ -137,7 +140,11 @@ fn run(
         if !confirmed.fits(&chain)? {
             return Ok(Ending::Outdated);
         }
-        let advanced = confirmed.advance(&chain);
+        let started = Instant::now();
+        let advanced = confirmed.advance_until(&chain, |height| {
+            *ticket.height.lock() = Some(height);
+            ticket.cancelled.is_requested() || started.elapsed() >= STEP_TIME
+        });
         *ticket.height.lock() = confirmed.tip().map(|tip| tip.height);
         match advanced {
             Err(error) if ticket.purpose == Purpose::Rebuild => {

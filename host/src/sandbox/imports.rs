@@ -1,6 +1,5 @@
 //! All that a plugin can reach: reads of its own keys and of the archive.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use bitcoin::Txid;
@@ -11,6 +10,9 @@ use super::contract::state::{Range, Row, View};
 use super::contract::{Transaction, archive, state, types};
 use super::limits::{self, Budget};
 use crate::store::{KeyRange, Layer, Stack};
+
+/// As many as RocksDB reads together. They are charged for before more are read.
+const KEYS_AT_ONCE: usize = 32;
 
 /// What a call reads from.
 pub trait Source: Send + Sync {
@@ -47,35 +49,47 @@ impl Imports {
             .build();
         Self {
             source,
-            written: Layer::new(),
+            written: Layer::default(),
             budget,
             limits,
         }
     }
 
-    fn source(&mut self) -> Result<Arc<dyn Source>> {
+    /// Charges for one call.
+    fn open(&mut self) -> Result<(&dyn Source, &Layer, &mut Budget)> {
         self.budget.check_time()?;
         self.budget.charge(0)?;
-        (self.source.clone()).ok_or_else(|| format_err!("this call may not read anything"))
+        let source = self.source.as_deref();
+        let source = source.ok_or_else(|| format_err!("this call may not read anything"))?;
+        Ok((source, &self.written, &mut self.budget))
     }
 }
 
 impl types::Host for Imports {}
 
 impl state::Host for Imports {
-    fn get(&mut self, view: View, keys: Vec<Vec<u8>>) -> Result<Vec<Option<Vec<u8>>>> {
-        let source = self.source()?;
-        let stack = source.stack(view);
-        let values = keys.iter().map(|key| {
-            let value = stack.get(&self.written, key).map_err(Error::from_anyhow)?;
-            (self.budget).charge(key.len() + value.as_ref().map_or(0, Vec::len))?;
-            Ok(value)
-        });
-        values.collect()
+    fn get(&mut self, view: View, key: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        let (source, written, budget) = self.open()?;
+        let value = (source.stack(view).get(written, &key)).map_err(Error::from_anyhow)?;
+        budget.charge(key.len() + value.as_ref().map_or(0, Vec::len))?;
+        Ok(value)
+    }
+
+    fn get_many(&mut self, view: View, keys: Vec<Vec<u8>>) -> Result<Vec<Option<Vec<u8>>>> {
+        let (source, written, budget) = self.open()?;
+        let mut values = Vec::new();
+        for keys in keys.chunks(KEYS_AT_ONCE) {
+            let found = source.stack(view).get_many(written, keys);
+            for (key, value) in keys.iter().zip(found.map_err(Error::from_anyhow)?) {
+                budget.charge(key.len() + value.as_ref().map_or(0, Vec::len))?;
+                values.push(value);
+            }
+        }
+        Ok(values)
     }
 
     fn scan(&mut self, view: View, range: Range) -> Result<Vec<Row>> {
-        let source = self.source()?;
+        let (source, written, budget) = self.open()?;
         ensure!(
             (1..=limits::SCAN_ROWS).contains(&range.limit),
             "a scan's limit must be 1 to {}",
@@ -85,18 +99,16 @@ impl state::Host for Imports {
             start: &range.start,
             end: range.end.as_deref(),
             reverse: range.reverse,
+            limit: range.limit,
         };
         let mut rows = Vec::new();
-        let scan = source.stack(view).scan(&self.written, &keys, |key, value| {
-            self.budget.charge(key.len() + value.len())?;
+        let scan = source.stack(view).scan(written, &keys, |key, value| {
+            budget.charge(key.len() + value.len())?;
             rows.push(Row {
                 key: key.to_vec(),
                 value: value.to_vec(),
             });
-            Ok(match rows.len() < range.limit as usize {
-                true => ControlFlow::Continue(()),
-                false => ControlFlow::Break(()),
-            })
+            Ok(())
         });
         scan.map_err(Error::from_anyhow)?;
         Ok(rows)
@@ -105,9 +117,10 @@ impl state::Host for Imports {
 
 impl archive::Host for Imports {
     fn find(&mut self, txid: Vec<u8>) -> Result<Option<Transaction>> {
-        let found = self.source()?.find(Txid::from_slice(&txid)?);
+        let (source, _, budget) = self.open()?;
+        let found = source.find(Txid::from_slice(&txid)?);
         let found = found.map_err(Error::from_anyhow)?;
-        (self.budget).charge(found.as_ref().map_or(0, |found| found.raw.len()))?;
+        budget.charge(found.as_ref().map_or(0, |found| found.raw.len()))?;
         Ok(found)
     }
 }

@@ -33,6 +33,10 @@ pub const DEFAULT_PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plug
 /// The kind of key in which a plugin records what it would not index.
 pub const REJECTION_KIND: &str = "rejection";
 
+/// Room for the writes of most blocks.
+const USUAL_BLOCK_KEYS: usize = 100;
+const USUAL_BLOCK_BYTES: usize = 8 << 10;
+
 pub struct Plugin {
     linked: contract::PluginPre<Imports>,
     pub manifest: Manifest,
@@ -126,10 +130,10 @@ impl Plugin {
             .iter()
             .filter(|kind| kind.name == REJECTION_KIND);
         let written = kinds.flat_map(|kind| {
-            let from = writes.range::<Vec<u8>, _>(&kind.prefix..);
-            from.take_while(|(key, _)| key.starts_with(&kind.prefix))
+            (writes.writes())
+                .filter(|(key, value)| value.is_some() && key.starts_with(&kind.prefix))
         });
-        written.filter(|(_, value)| value.is_some()).count() as u64
+        written.count() as u64
     }
 
     /// The refusal for an archive whose prefixes do not cover the plugin's.
@@ -173,13 +177,15 @@ impl Plugin {
             .filter(|transaction| self.prefixes.match_transaction(&transaction.raw))
             .peekable();
         if transactions.peek().is_none() {
-            return Ok(Layer::new());
+            return Ok(Layer::default());
         }
         let (budget, fuel) = (
             Budget::for_transaction(0),
             METRICS.fuel.with_label_values(&["apply"]),
         );
         let mut instance = Instance::new(&self.linked, Some(Arc::new(under)), budget)?;
+        instance.store.data_mut().written =
+            Layer::with_capacity(USUAL_BLOCK_KEYS, USUAL_BLOCK_BYTES);
         for transaction in transactions {
             let (used, allowed) = instance.apply(network, &transaction).with_context(|| {
                 let txid: Vec<u8> = transaction.txid.iter().rev().copied().collect();
@@ -291,7 +297,7 @@ impl Instance {
                 limits::VALUE_BYTES
             );
             imports.budget.charge(write.key.len() + value_bytes)?;
-            imports.written.insert(write.key, write.value);
+            imports.written.insert(&write.key, write.value.as_deref());
         }
         Ok((allowed - self.store.get_fuel()?, allowed))
     }

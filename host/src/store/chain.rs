@@ -10,7 +10,8 @@ use bitcoin::{BlockHash, Txid, consensus};
 use rocksdb::ReadOptions;
 
 use super::archive::{FAMILIES, ORIGIN_KEY, TIP_KEY};
-use super::database::{Cursor, Database, Snapshot, TXID_PREFIX_LENGTH};
+use super::database::{Database, TXID_PREFIX_LENGTH};
+use super::snapshot::{Cursor, Snapshot};
 use super::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};
 
 // Places in `FAMILIES`.
@@ -137,9 +138,22 @@ impl Chain {
 
     /// A kept transaction of this chain, and its block.
     pub fn find(&self, txid: Txid) -> Result<Option<(BlockId, ArchivedTransaction)>> {
+        self.finder()(txid)
+    }
+
+    /// For many transactions, since making a cursor costs more than finding nothing with it.
+    pub fn finder(&self) -> impl FnMut(Txid) -> Result<Option<(BlockId, ArchivedTransaction)>> {
         let mut options = ReadOptions::default();
         options.set_prefix_same_as_start(true);
         let mut cursor = self.snapshot.cursor(TXIDS, options);
+        move |txid| self.find_with(&mut cursor, txid)
+    }
+
+    fn find_with(
+        &self,
+        cursor: &mut Cursor,
+        txid: Txid,
+    ) -> Result<Option<(BlockId, ArchivedTransaction)>> {
         cursor.seek(&txid[..TXID_PREFIX_LENGTH]);
         // A candidate may be another branch's, or another txid's that starts alike.
         while let Some(key) = cursor.key() {

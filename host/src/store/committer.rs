@@ -6,7 +6,8 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 
-use super::{Backlog, BlockId, Database, Generation, Layer, Stack, StateSnapshot};
+use super::key_filter::KeyFilter;
+use super::{BlockId, Database, Generation, Layer, Stack, StateSnapshot};
 
 /// A larger batch rewrites fewer keys, and the last one of a step keeps the next waiting longer.
 pub const BATCH_BYTES: usize = 6 << 20;
@@ -16,16 +17,19 @@ pub struct Committer {
     /// As of the last batch that is known to be written.
     pub generation: Generation,
     state: StateSnapshot,
-    writing: Option<(Arc<Backlog>, JoinHandle<Result<Generation>>)>,
-    gathering: Arc<Backlog>,
+    writing: Option<(Arc<Layer>, JoinHandle<Result<Generation>>)>,
+    gathering: Arc<Layer>,
     /// The last block in `gathering`.
     gathered: Option<BlockId>,
 }
 
 impl Committer {
     pub fn open(database: Arc<Database>, generation: Generation) -> Result<Self> {
+        let mut state = database.state(&generation)?;
+        // It must see every key, so a generation that is resumed goes without.
+        state.filter = (generation.cursor.is_none()).then(|| Arc::new(KeyFilter::new()));
         Ok(Self {
-            state: database.state(&generation)?,
+            state,
             database,
             generation,
             writing: None,
@@ -43,7 +47,7 @@ impl Committer {
         })
     }
 
-    pub fn add(&mut self, block: BlockId, layer: Layer) {
+    pub fn add(&mut self, block: BlockId, layer: &Layer) {
         let gathering = Arc::get_mut(&mut self.gathering);
         gathering.expect("no stack outlives its block").add(layer);
         self.gathered = Some(block);
@@ -52,7 +56,7 @@ impl Committer {
     /// Starts on a batch if one is full. After a failure here or in `finish`, every block above
     /// the generation's cursor is forgotten.
     pub fn write_ahead(&mut self) -> Result<()> {
-        match self.gathering.bytes() < BATCH_BYTES {
+        match self.gathering.size() < BATCH_BYTES {
             true => Ok(()),
             false => self.start_batch(),
         }
@@ -72,7 +76,11 @@ impl Committer {
                 ..self.generation.clone()
             };
             let (database, batch) = (self.database.clone(), writes.clone());
-            let write = move || (database.commit(&generation, batch.sorted())).map(|()| generation);
+            let filter = self.state.filter.clone();
+            let write = move || {
+                filter.inspect(|filter| filter.add(&batch));
+                (database.commit(&generation, batch.sorted())).map(|()| generation)
+            };
             self.writing = Some((writes, thread::spawn(write)));
         }
         Ok(())
@@ -82,7 +90,9 @@ impl Committer {
         if let Some((_, writer)) = self.writing.take() {
             let written = writer.join();
             let generation = written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            self.state = self.database.state(&generation)?;
+            let mut state = self.database.state(&generation)?;
+            state.filter = self.state.filter.take();
+            self.state = state;
             self.generation = generation;
         }
         Ok(())

@@ -1,13 +1,27 @@
-//! A catch-up or a replay leaves the state in many sorted runs, full of deleted keys, and each
-//! scan would visit them all.
+//! While a generation is filled, it may lie in many sorted runs, which spares most rewriting.
+//! Each scan visits them all, and their deleted keys, so at the tip they are merged.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use rocksdb::CompactOptions;
+use rocksdb::{CompactOptions, Env};
 
 use super::Database;
 use super::state::family_name;
+
+/// Runs merge four or more at a time, once there are twelve. In a swap that gets only spare
+/// processor time, so writes wait for it only when it is far behind.
+pub(super) const WHILE_FILLING: &str = "compaction_style=kCompactionStyleUniversal;\
+    level0_file_num_compaction_trigger=12;\
+    level0_slowdown_writes_trigger=100;\
+    level0_stop_writes_trigger=150;\
+    compaction_options_universal=\
+        {size_ratio=30;min_merge_width=4;max_size_amplification_percent=100000}";
+/// Each start and each backup leaves a small run.
+const AT_THE_TIP: [(&str, &str); 2] = [
+    ("level0_file_num_compaction_trigger", "4"),
+    ("compaction_options_universal", "{min_merge_width=2}"),
+];
 
 /// Compacting rewrites everything, so it waits until this much lies outside the largest level...
 const STRAY_BYTES: usize = 4 << 20;
@@ -15,6 +29,18 @@ const STRAY_BYTES: usize = 4 << 20;
 const STRAY_SHARE: f64 = 0.05;
 
 impl Database {
+    /// For good, in this process. A catch-up that keeps the machine busy would starve it.
+    pub fn put_readers_before_compaction() -> Result<()> {
+        Env::new()?.lower_thread_pool_cpu_priority();
+        Ok(())
+    }
+
+    /// Until the database is closed.
+    pub fn keep_runs_few(&self, generation: u32) -> Result<()> {
+        let family = self.family(&family_name(generation))?;
+        Ok(self.db.set_options_cf(&family, &AT_THE_TIP)?)
+    }
+
     /// Leaves the generation one sorted run, and the log empty. Returns whether that was due.
     pub fn compact_if_scattered(&self, generation: u32) -> Result<bool> {
         let name = family_name(generation);
@@ -45,27 +71,53 @@ impl Database {
 
 #[cfg(test)]
 mod tests {
-    use crate::store::{Layer, Stack, testing};
+    use std::collections::BTreeMap;
+
+    use rocksdb::WaitForCompactOptions;
+
+    use crate::store::{Stack, testing};
+
+    #[test]
+    fn small_runs_pile_up_only_until_the_tip() {
+        let (_folder, database, generation) = testing::empty_state();
+        let family = database.family(&super::family_name(generation.id)).unwrap();
+        let tables = || {
+            let options = WaitForCompactOptions::default();
+            database.db.wait_for_compact(&options).unwrap();
+            let files = database.db.live_files().unwrap().into_iter();
+            files
+                .filter(|it| it.column_family_name != "default")
+                .count()
+        };
+        for value in 0..8 {
+            let writes = [(&b"key"[..], Some(&[value][..]))];
+            database.commit(&generation, writes).unwrap();
+            database.db.flush_cf(&family).unwrap();
+        }
+        assert_eq!(tables(), 8);
+        database.keep_runs_few(generation.id).unwrap();
+        assert!(tables() < 4);
+    }
 
     #[test]
     fn scattered_state_is_compacted_once_and_reads_the_same() {
         let (_folder, database, generation) = testing::empty_state();
-        let (mut rng, mut all) = (fastrand::Rng::with_seed(1), Layer::new());
+        let (mut rng, mut all) = (fastrand::Rng::with_seed(1), BTreeMap::new());
         for is_due in [false, false, true] {
             let mut bytes = |count| (0..count).map(|_| rng.u8(..)).collect::<Vec<_>>();
-            let writes: Layer = (0..3000).map(|_| (bytes(8), Some(bytes(1000)))).collect();
-            database.commit(&generation, &writes).unwrap();
+            let rows: Vec<_> = (0..3000).map(|_| (bytes(8), bytes(1000))).collect();
+            let writes = rows.iter().map(|(key, value)| (&**key, Some(&**value)));
+            database.commit(&generation, writes).unwrap();
             let family = database.family(&super::family_name(generation.id)).unwrap();
             database.db.flush_cf(&family).unwrap();
             assert_eq!(
                 database.compact_if_scattered(generation.id).unwrap(),
                 is_due
             );
-            all.extend(writes);
+            all.extend(rows);
         }
         assert!(!database.compact_if_scattered(generation.id).unwrap());
         let stack = Stack::new(database.state(&generation).unwrap());
-        let rows = stack.rows().map(Result::unwrap);
-        assert!(rows.map(|(key, value)| (key, Some(value))).eq(all));
+        assert!(stack.rows().map(Result::unwrap).eq(all));
     }
 }

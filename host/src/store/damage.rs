@@ -185,9 +185,9 @@ mod tests {
     fn a_view_of_a_dropped_generation_raises_no_new_suspicion() {
         let (_folder, database, generation) = testing::empty_state();
         let mut rng = fastrand::Rng::with_seed(1);
-        let value = (0..10_000).map(|_| rng.u8(..)).collect();
-        let writes = Layer::from([(b"key".into(), Some(value))]);
-        database.commit(&generation, &writes).unwrap();
+        let value: Vec<_> = (0..10_000).map(|_| rng.u8(..)).collect();
+        let writes = [(&b"key"[..], Some(&*value))];
+        database.commit(&generation, writes).unwrap();
         let family = database.family(&family_name(generation.id)).unwrap();
         database.db.flush_cf(&family).unwrap();
         let name = &database.db.live_files().unwrap()[0].name;
@@ -198,7 +198,7 @@ mod tests {
 
         let view = Stack::new(database.state(&generation).unwrap());
         let is_suspected_after_a_read = || {
-            assert!(view.get(&Layer::new(), b"key").is_err());
+            assert!(view.get(&Layer::default(), b"key").is_err());
             is_suspected(database.db.path())
         };
         assert!(is_suspected_after_a_read());

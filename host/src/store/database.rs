@@ -1,7 +1,8 @@
-//! Opens RocksDB and takes snapshots of it.
+//! Opens RocksDB.
 //!
 //! Everything shares one write-ahead log, which is recovered in order, and which
-//! RocksDB syncs before it flushes any family. So after any crash the archive holds at least the blocks that STATE was built from.
+//! RocksDB syncs before it flushes any family. So after any crash the archive holds
+//! at least the blocks that STATE was built from.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,11 +14,10 @@ use borsh::BorshDeserialize;
 use parking_lot::Mutex;
 use rocksdb::{
     BlockBasedOptions, BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, DBCompressionType,
-    DBRawIteratorWithThreadMode, Env, ErrorKind, LogLevel, Options, ReadOptions, SliceTransform,
-    SnapshotWithThreadMode,
+    ErrorKind, LogLevel, Options, SliceTransform,
 };
 
-use super::damage;
+use super::{compaction, damage};
 
 /// Small records under names: the origin, the tip and the generations.
 pub(super) const META: &str = "default";
@@ -38,7 +38,6 @@ const ALL_MEMTABLES_BYTES: usize = 64 << 20;
 const LOG_BYTES: u64 = 128 << 20;
 
 pub(super) type Family<'a> = Arc<BoundColumnFamily<'a>>;
-pub(super) type Cursor<'a> = DBRawIteratorWithThreadMode<'a, DB>;
 
 pub struct Database {
     pub(super) db: DB,
@@ -81,16 +80,14 @@ impl Database {
         // full disk stays usable, and files do not name the machine.
         let unnamed = "allow_fallocate=false;db_host_id=";
         let mut options = Options::default().get_options_from_string(unnamed)?;
-        // Readers go before compaction.
-        let mut threads = Env::new()?;
-        threads.lower_thread_pool_cpu_priority();
-        options.set_env(&threads);
         options.set_paranoid_checks(!is_lenient);
         options.create_if_missing(true);
         options.create_missing_column_families(true);
         options.set_db_write_buffer_size(ALL_MEMTABLES_BYTES);
         options.set_max_total_wal_size(LOG_BYTES);
         options.set_max_open_files(512);
+        // It is held for each run that is being merged.
+        options.set_compaction_readahead_size(256 << 10);
         options.set_log_level(LogLevel::Warn);
         options.set_keep_log_file_num(3);
 
@@ -159,6 +156,8 @@ fn family_options(name: &str, cache: &Cache) -> Options {
     let mut table = BlockBasedOptions::default();
     table.set_format_version(TABLE_FORMAT_VERSION);
     table.set_block_cache(cache);
+    // A smaller index, in which a search misses the processor's cache less often.
+    table.set_index_block_restart_interval(8);
     // Or they would be held besides, and grow with the chain.
     table.set_cache_index_and_filter_blocks(true);
     table.set_pin_l0_filter_and_index_blocks_in_cache(true);
@@ -180,6 +179,8 @@ fn family_options(name: &str, cache: &Cache) -> Options {
             options.set_memtable_prefix_bloom_ratio(0.02);
         }
         _ => {
+            options = (options.get_options_from_string(compaction::WHILE_FILLING))
+                .expect("RocksDB knows these options");
             table.set_bloom_filter(10.0, false);
             options.set_memtable_whole_key_filtering(true);
             options.set_memtable_prefix_bloom_ratio(0.02);
@@ -187,57 +188,6 @@ fn family_options(name: &str, cache: &Cache) -> Options {
     }
     options.set_block_based_table_factory(&table);
     options
-}
-
-struct Pinned<'a> {
-    snapshot: SnapshotWithThreadMode<'a, DB>,
-    families: Vec<Family<'a>>,
-}
-
-self_cell::self_cell!(
-    /// Some column families at one moment. They stay readable while it lives,
-    /// even if they are dropped from the database.
-    pub(super) struct Snapshot {
-        owner: Arc<Database>,
-        #[covariant]
-        dependent: Pinned,
-    }
-);
-
-impl Snapshot {
-    /// Reads name a family by its index in `names`.
-    pub(super) fn take(database: &Arc<Database>, names: &[&str]) -> Result<Self> {
-        Self::try_new(database.clone(), |database| {
-            let families = names.iter().map(|name| database.family(name));
-            Ok(Pinned {
-                families: families.collect::<Result<_>>()?,
-                snapshot: database.db.snapshot(),
-            })
-        })
-    }
-
-    pub(super) fn get(&self, family: usize, key: &[u8]) -> Result<Option<Vec<u8>>, rocksdb::Error> {
-        let pinned = self.borrow_dependent();
-        pinned.snapshot.get_cf(&pinned.families[family], key)
-    }
-
-    pub(super) fn record<T: BorshDeserialize>(
-        &self,
-        family: usize,
-        key: &[u8],
-    ) -> Result<Option<T>> {
-        let record = self.vet_archive(self.get(family, key))?;
-        record.as_deref().map(decode).transpose()
-    }
-
-    pub(super) fn vet_archive<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {
-        self.borrow_owner().vet_archive(read)
-    }
-
-    pub(super) fn cursor(&self, family: usize, options: ReadOptions) -> Cursor<'_> {
-        let pinned = self.borrow_dependent();
-        (pinned.snapshot).raw_iterator_cf_opt(&pinned.families[family], options)
-    }
 }
 
 pub(super) fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T> {

@@ -2,7 +2,6 @@
 //! `docs/storage.md` has the layout.
 
 mod archive;
-mod backlog;
 mod backup;
 mod chain;
 mod committer;
@@ -10,8 +9,12 @@ mod compaction;
 mod damage;
 mod database;
 mod folder;
+mod key_filter;
+mod layer;
+mod overlay;
 mod roster;
 mod row_cache;
+mod snapshot;
 mod stack;
 mod state;
 #[cfg(test)]
@@ -19,15 +22,16 @@ mod testing;
 mod widening;
 
 pub use archive::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};
-pub use backlog::Backlog;
 pub use backup::restore;
 pub use chain::Chain;
 pub use committer::{BATCH_BYTES, Committer};
 pub use damage::Damaged;
 pub use database::{Database, DiskUse};
 pub use folder::{DataFolder, FORMAT};
+pub use layer::Layer;
+pub use overlay::{KeyRange, SharedLayer, Write};
 pub use roster::{Roster, Seat};
 pub use row_cache::RowCache;
-pub use stack::{KeyRange, Layer, SharedLayer, Stack};
+pub use stack::Stack;
 pub use state::{Generation, StateIdentity, StateSnapshot};
 pub use widening::Widening;

@@ -1,66 +1,26 @@
 //! Reads through layers of writes in memory, down to STATE.
 
-use std::collections::BTreeMap;
-use std::ops::{Bound, ControlFlow};
 use std::sync::{Arc, Weak};
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{RowCache, StateSnapshot};
+use super::overlay::{Overlay, merge};
+use super::row_cache::Rows;
+use super::{KeyRange, Layer, RowCache, StateSnapshot};
 
-const ROWS_AT_ONCE: usize = 1024;
+const ROWS_AT_ONCE: u32 = 1024;
 
-/// Writes that have not reached STATE. `None` hides the key below.
-pub type Layer = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
-
-/// A layer that grows while readers hold earlier versions of it.
-pub type SharedLayer = imbl::OrdMap<Vec<u8>, Option<Vec<u8>>>;
-
-pub struct KeyRange<'a> {
-    pub start: &'a [u8],
-    /// Exclusive.
-    pub end: Option<&'a [u8]>,
-    pub reverse: bool,
-}
-
-pub(super) type Bounds<'a> = (Bound<&'a [u8]>, Bound<&'a [u8]>);
-pub(super) type Writes<'a> =
-    Box<dyn DoubleEndedIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)> + 'a>;
-
-/// An ordered map of writes.
-pub trait Overlay: Send + Sync {
-    fn lookup(&self, key: &[u8]) -> Option<&Option<Vec<u8>>>;
-    fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a>;
-}
-
-impl Overlay for Layer {
-    fn lookup(&self, key: &[u8]) -> Option<&Option<Vec<u8>>> {
-        self.get(key)
-    }
-
-    fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a> {
-        Box::new(self.range::<[u8], _>(bounds))
-    }
-}
-
-impl Overlay for SharedLayer {
-    fn lookup(&self, key: &[u8]) -> Option<&Option<Vec<u8>>> {
-        self.get(key)
-    }
-
-    fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a> {
-        Box::new(self.range::<_, [u8]>(bounds))
-    }
-}
+type Value = Option<Vec<u8>>;
 
 #[derive(Clone)]
 pub struct Stack {
     state: StateSnapshot,
     /// Oldest first.
     overlays: Vec<Arc<dyn Overlay>>,
-    /// Of the state and so many overlays.
-    cache: Option<(usize, Weak<RowCache>)>,
+    /// Of the state and the first `cached_overlays`.
+    cache: Weak<RowCache>,
+    cached_overlays: usize,
 }
 
 impl Stack {
@@ -68,7 +28,8 @@ impl Stack {
         Self {
             state,
             overlays: Vec::new(),
-            cache: None,
+            cache: Weak::new(),
+            cached_overlays: 0,
         }
     }
 
@@ -81,79 +42,68 @@ impl Stack {
     #[must_use]
     pub fn cache(&mut self) -> Arc<RowCache> {
         let cache = Arc::new(RowCache::new());
-        self.cache = Some((self.overlays.len(), Arc::downgrade(&cache)));
+        (self.cache, self.cached_overlays) = (Arc::downgrade(&cache), self.overlays.len());
         cache
     }
 
-    /// Reads as if `top` lay on the stack.
-    pub fn get(&self, top: &Layer, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        let find = |overlays: &[Arc<dyn Overlay>]| {
-            (overlays.iter().rev()).find_map(|layer| layer.lookup(key).cloned())
-        };
-        let depth = self.cache.as_ref().map_or(0, |&(depth, _)| depth);
-        let (below, above) = self.overlays.split_at(depth);
-        let read = || find(below).map_or_else(|| self.state.get(key), Ok);
-        if let Some(value) = top.get(key).cloned().or_else(|| find(above)) {
+    /// Reads as if `top` lay on the stack, like `get_many` and `scan`.
+    pub fn get(&self, top: &Layer, key: &[u8]) -> Result<Value> {
+        let cache = self.cache.upgrade();
+        if let Some(value) = self.in_memory(top, key, cache.as_deref()) {
             return Ok(value);
         }
-        match self.cache.as_ref().and_then(|(_, cache)| cache.upgrade()) {
-            Some(cache) => cache.get_or_read(key, read),
-            None => read(),
-        }
+        let value = self.state.get(key)?;
+        cache.inspect(|cache| cache.keep_value(key, &value));
+        Ok(value)
     }
 
-    /// Hands `each` the rows of `range`, as if `top` lay on the stack.
+    pub fn get_many(&self, top: &Layer, keys: &[Vec<u8>]) -> Result<Vec<Value>> {
+        let cache = self.cache.upgrade();
+        let (mut values, mut unknown) = (Vec::with_capacity(keys.len()), Vec::new());
+        for (place, key) in keys.iter().enumerate() {
+            let value = self.in_memory(top, key, cache.as_deref());
+            unknown.extend(value.is_none().then_some(place));
+            values.push(value.flatten());
+        }
+        if unknown.is_empty() {
+            return Ok(values);
+        }
+        let stored = (self.state).get_many(unknown.iter().map(|&place| &*keys[place]))?;
+        for (place, value) in unknown.into_iter().zip(stored) {
+            (cache.as_ref()).inspect(|cache| cache.keep_value(&keys[place], &value));
+            values[place] = value;
+        }
+        Ok(values)
+    }
+
+    /// Hands `each` the rows of `range`.
     pub fn scan(
         &self,
         top: &Layer,
         range: &KeyRange,
-        mut each: impl FnMut(&[u8], &[u8]) -> Result<ControlFlow<()>>,
+        mut each: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()> {
         if range.end.is_some_and(|end| end <= range.start) {
             return Ok(());
         }
-        let end = range.end.map_or(Bound::Unbounded, Bound::Excluded);
-        let mut layers: Vec<_> = (self.newest_first(top))
-            .map(|layer| layer.within((Bound::Included(range.start), end)))
-            .map(|writes| match range.reverse {
-                true => Box::new(writes.rev()),
-                false => writes,
-            })
-            .filter_map(|writes| {
-                let mut writes = writes.peekable();
-                writes.peek().is_some().then_some(writes)
-            })
-            .collect();
-        let order = |a: &[u8], b: &[u8]| if range.reverse { b.cmp(a) } else { a.cmp(b) };
-        let mut stored = self.state.seek(range);
-
-        loop {
-            self.state.vet(stored.status())?;
-            // Of equal keys `min_by` takes the first, which is the newest.
-            let write = (layers
-                .iter_mut()
-                .filter_map(|writes| writes.peek().copied()))
-            .min_by(|(a, _), (b, _)| order(a, b))
-            .filter(|(key, _)| stored.key().is_none_or(|row| order(key, row).is_le()));
-            let (key, value) = match (write, stored.item()) {
-                (Some((key, value)), _) => (key.as_slice(), value.as_deref()),
-                (None, Some((key, value))) => (key, Some(value)),
-                (None, None) => return Ok(()),
-            };
-            if let Some(value) = value
-                && each(key, value)?.is_break()
-            {
-                return Ok(());
-            }
-            for writes in &mut layers {
-                writes.next_if(|(written, _)| *written == key);
-            }
-            match (stored.key() == Some(key), range.reverse) {
-                (true, true) => stored.prev(),
-                (true, false) => stored.next(),
-                (false, _) => {}
-            }
+        let is_untouched = |layer: &dyn Overlay| layer.within(range.bounds()).next().is_none();
+        let cache = self.cache.upgrade();
+        let Some(cache) = cache.filter(|_| self.above_cache(top).all(is_untouched)) else {
+            let layers = self.above_cache(top).chain(self.below_cache());
+            return merge(layers, &self.state, range, each);
+        };
+        if let Some(rows) = cache.scan(range) {
+            return rows.iter().try_for_each(|(key, value)| each(key, value));
         }
+        let mut rows = Some(Rows::default());
+        merge(self.below_cache(), &self.state, range, |key, value| {
+            rows = rows.take().and_then(|rows| rows.with(key, value));
+            each(key, value)
+        })?;
+        if let Some(rows) = rows {
+            cache.keep_scan(range, rows);
+        }
+        Ok(())
     }
 
     /// Every key and value, in order.
@@ -165,49 +115,80 @@ impl Stack {
                 start: &start,
                 end: None,
                 reverse: false,
+                limit: ROWS_AT_ONCE + 1,
             };
-            let scanned = self.scan(&Layer::new(), &range, |key, value| {
-                if rows.len() == ROWS_AT_ONCE {
-                    next_start = Some(key.to_vec());
-                    return Ok(ControlFlow::Break(()));
+            let scanned = self.scan(&Layer::default(), &range, |key, value| {
+                match rows.len() as u32 {
+                    ROWS_AT_ONCE => next_start = Some(key.to_vec()),
+                    _ => rows.push((key.to_vec(), value.to_vec())),
                 }
-                rows.push((key.to_vec(), value.to_vec()));
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             });
             Some(scanned.map(|()| rows))
         });
         portions.flatten_ok()
     }
 
-    fn newest_first<'a>(&'a self, top: &'a Layer) -> impl Iterator<Item = &'a dyn Overlay> {
-        let below = self.overlays.iter().rev().map(|overlay| &**overlay);
-        std::iter::once(top as &dyn Overlay).chain(below)
+    /// `None` if only STATE can tell.
+    fn in_memory(&self, top: &Layer, key: &[u8], cache: Option<&RowCache>) -> Option<Value> {
+        let look_in = |layer: &dyn Overlay| Some(layer.lookup(key)?.map(Vec::from));
+        (self.above_cache(top).find_map(look_in))
+            .or_else(|| cache?.value(key))
+            .or_else(|| {
+                let value = self.below_cache().find_map(look_in)?;
+                cache.inspect(|cache| cache.keep_value(key, &value));
+                Some(value)
+            })
+    }
+
+    /// Newest first, like `below_cache`.
+    fn above_cache<'a>(&'a self, top: &'a Layer) -> impl Iterator<Item = &'a dyn Overlay> {
+        let overlays = self.overlays[self.cached_overlays..].iter().rev();
+        std::iter::once(top as &dyn Overlay).chain(overlays.map(|overlay| &**overlay))
+    }
+
+    fn below_cache(&self) -> impl Iterator<Item = &dyn Overlay> {
+        let overlays = self.overlays[..self.cached_overlays].iter().rev();
+        overlays.map(|overlay| &**overlay)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use proptest::collection::{btree_map, vec};
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::store::{Backlog, testing};
+    use crate::store::{SharedLayer, Write, testing};
+
+    type Map = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
     fn key() -> impl Strategy<Value = Vec<u8>> {
         vec(0..4_u8, 0..3)
     }
 
-    fn layer() -> impl Strategy<Value = Layer> {
-        btree_map(key(), proptest::option::of(vec(any::<u8>(), 0..2)), 0..12)
+    fn layer() -> impl Strategy<Value = Map> {
+        btree_map(key(), proptest::option::of(vec(any::<u8>(), 0..4)), 0..12)
     }
 
-    fn backlog_scanned_midway(mut layer: Layer) -> Backlog {
-        let mut backlog = Backlog::default();
-        backlog.add(layer.split_off(&[2][..]));
-        drop(backlog.within((Bound::Unbounded, Bound::Unbounded)));
-        backlog.add(layer);
-        backlog
+    fn writes(map: &Map) -> impl Iterator<Item = Write<'_>> {
+        map.iter().map(|(key, value)| (&**key, value.as_deref()))
+    }
+
+    fn layer_of(map: &Map) -> Layer {
+        let mut layer = Layer::default();
+        writes(map).for_each(|(key, value)| layer.insert(key, value));
+        layer
+    }
+
+    fn scanned_midway(older: &Map, newer: &Map) -> Layer {
+        let mut layer = layer_of(older);
+        layer.prepare_for_scans();
+        layer.add(&layer_of(newer));
+        layer
     }
 
     proptest! {
@@ -222,29 +203,36 @@ mod tests {
         fn a_stack_reads_like_one_map(
             stored in layer(),
             layers in vec(layer(), 0..5),
+            overwritten in layer(),
             top in layer(),
-            ranges in vec((key(), proptest::option::of(key()), any::<bool>()), 16),
+            ranges in vec((key(), proptest::option::of(key()), any::<bool>(), 1..12_u32), 16),
         ) {
             let (_folder, database, generation) = testing::empty_state();
-            let mut backlog = Backlog::default();
-            backlog.add(stored.clone());
-            prop_assert!(backlog.sorted().eq(&stored));
-            database.commit(&generation, backlog.sorted()).unwrap();
+            prop_assert!(layer_of(&stored).sorted().eq(writes(&stored)));
+            database.commit(&generation, writes(&stored)).unwrap();
             let mut stack = Stack::new(database.state(&generation).unwrap());
             let (mut merged, mut caches) = (stored, Vec::new());
             for (index, layer) in layers.into_iter().enumerate() {
+                if index % 3 == 1 {
+                    merged.extend(overwritten.clone());
+                }
                 merged.extend(layer.clone());
                 stack = match index % 3 {
-                    0 => stack.under(Arc::new(backlog_scanned_midway(layer))),
-                    1 => stack.under(Arc::new(layer)),
+                    0 => stack.under(Arc::new(layer_of(&layer))),
+                    1 => stack.under(Arc::new(scanned_midway(&overwritten, &layer))),
                     _ => stack.under(Arc::new(SharedLayer::from_iter(layer))),
                 };
                 caches.extend((index == 1).then(|| stack.cache()));
             }
             merged.extend(top.clone());
+            let top = layer_of(&top);
 
-            for (start, end, reverse) in ranges {
-                prop_assert_eq!(stack.get(&top, &start).unwrap(), merged.get(&start).cloned().flatten());
+            // The second round reads what the first has cached.
+            for (start, end, reverse, limit) in [ranges.clone(), ranges].concat() {
+                let keys = [end.clone().unwrap_or_default(), start.clone(), start.clone()];
+                let values = keys.each_ref().map(|key| merged.get(key).cloned().flatten());
+                prop_assert_eq!(&stack.get(&top, &keys[0]).unwrap(), &values[0]);
+                prop_assert_eq!(stack.get_many(&top, &keys).unwrap(), values);
                 let mut expected: Vec<_> = merged.iter()
                     .filter(|(key, _)| **key >= start && end.as_ref().is_none_or(|end| *key < end))
                     .filter_map(|(key, value)| Some((key.clone(), value.clone()?)))
@@ -252,11 +240,12 @@ mod tests {
                 if reverse {
                     expected.reverse();
                 }
+                expected.truncate(limit as usize);
                 let mut rows = Vec::new();
-                let range = KeyRange { start: &start, end: end.as_deref(), reverse };
+                let range = KeyRange { start: &start, end: end.as_deref(), reverse, limit };
                 stack.scan(&top, &range, |key, value| {
                     rows.push((key.to_vec(), value.to_vec()));
-                    Ok(ControlFlow::Continue(()))
+                    Ok(())
                 }).unwrap();
                 prop_assert_eq!(rows, expected);
             }

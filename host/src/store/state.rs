@@ -7,8 +7,10 @@ use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::{DB, Options, ReadOptions, WriteBatch};
 
-use super::database::{Cursor, Database, Snapshot, decode};
-use super::{BlockId, KeyRange};
+use super::database::{Database, decode};
+use super::key_filter::KeyFilter;
+use super::snapshot::{Cursor, Snapshot};
+use super::{BlockId, KeyRange, Write};
 use crate::wire::Prefixes;
 
 const FAMILY_PREFIX: &str = "state-";
@@ -75,7 +77,7 @@ impl Database {
     pub fn commit<'a>(
         &self,
         generation: &Generation,
-        writes: impl IntoIterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)>,
+        writes: impl IntoIterator<Item = Write<'a>>,
     ) -> Result<()> {
         let name = family_name(generation.id);
         let family = self.family(&name)?;
@@ -95,6 +97,7 @@ impl Database {
         Ok(StateSnapshot {
             snapshot: Arc::new(snapshot),
             generation: generation.id,
+            filter: None,
         })
     }
 
@@ -108,11 +111,22 @@ impl Database {
 pub struct StateSnapshot {
     snapshot: Arc<Snapshot>,
     generation: u32,
+    pub(super) filter: Option<Arc<KeyFilter>>,
 }
 
 impl StateSnapshot {
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        if self.filter.as_ref().is_some_and(|it| !it.may_hold(key)) {
+            return Ok(None);
+        }
         self.vet(self.snapshot.get(0, key))
+    }
+
+    pub(super) fn get_many<'a>(
+        &self,
+        keys: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
+        self.vet(self.snapshot.get_many(0, keys))
     }
 
     pub(super) fn vet<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {

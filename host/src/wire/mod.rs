@@ -22,6 +22,15 @@ pub struct SpentOutput {
 #[derive(Clone, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Prefixes(pub Vec<Vec<u8>>);
 
+impl SpentOutput {
+    pub fn of(output: &bsl::TxOut) -> Self {
+        Self {
+            satoshis: output.value(),
+            script: locking_script(output.script_pubkey()).to_vec(),
+        }
+    }
+}
+
 impl Prefixes {
     pub fn match_output(&self, output: &bsl::TxOut) -> bool {
         self.match_script(locking_script(output.script_pubkey()))

@@ -2,12 +2,10 @@
 //! their writes alone, and a scan of all text.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memo_host::sandbox::{self, DEFAULT_PLUGIN, engine};
-use memo_host::store::{BATCH_BYTES, Backlog, Database, KeyRange, Layer, Stack};
+use memo_host::store::{BATCH_BYTES, Committer, Database, KeyRange, Layer, Stack};
 use memo_plugin::contract::{self, Network, Range, Row, View};
 use memo_plugin::decoder::Txid;
 use memo_plugin::index::entries::ENTRIES;
@@ -48,8 +46,8 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     };
 
     let (generation, database) = fresh("applied");
-    let (mut batches, mut batch) = (Vec::new(), Arc::new(Backlog::default()));
-    let mut state = database.state(&generation).unwrap();
+    let mut state = Committer::open(database, generation).unwrap();
+    let mut batches = vec![Layer::default()];
     let (mut sandboxed, mut native, mut raw_bytes) = (Duration::ZERO, Duration::ZERO, 0);
     for (height, block) in (0..).zip(archive.blocks_from(0)) {
         let block = block.unwrap();
@@ -63,10 +61,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
             .into_iter()
             .map(|it| sandbox::Transaction::mined(it, height, &block.header));
         let mined: Vec<_> = mined.collect();
-        let (copies, under) = (
-            mined.iter().map(for_native).collect(),
-            Stack::new(state.clone()).under(batch.clone()),
-        );
+        let (copies, under) = (mined.iter().map(for_native).collect(), state.stack());
         let (network, stack) = (sandbox::Network::Regtest, under.clone());
         let inside = || {
             timed(&mut sandboxed, || {
@@ -81,23 +76,26 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
             (outside(), inside())
         };
         assert!(
-            first == second,
+            first.sorted().eq(second.sorted()),
             "block {height} gives other writes natively"
         );
 
-        Arc::get_mut(&mut batch).unwrap().add(first);
-        if batch.bytes() >= BATCH_BYTES || height + 1 == archive.next_height() {
-            database.commit(&generation, batch.sorted()).unwrap();
-            state = database.state(&generation).unwrap();
-            batches.push(std::mem::take(&mut batch));
+        state.add(block.id, &first);
+        let batch = batches.last_mut().unwrap();
+        batch.add(&first);
+        if batch.size() >= BATCH_BYTES {
+            // At once, or the writer would compete with what is timed.
+            state.finish().unwrap();
+            batches.push(Layer::default());
         }
     }
+    state.finish().unwrap();
     let each = |total: Duration| [total.as_secs_f64() * 1e6 / plugin.usage().transactions as f64];
     (table.add("Handlers in the sandbox, an action", "µs", each(sandboxed)))
         .beside("Built natively", each(native))
         .target(Target::RatioAtMost(1.5));
-    let scanning = scan(Stack::new(state), absent);
-    drop(database);
+    let scanning = scan(state.stack(), absent);
+    drop(state);
 
     let (generation, database) = fresh("written");
     let batches: Vec<Vec<_>> = batches.iter().map(|it| it.sorted().collect()).collect();
@@ -126,10 +124,8 @@ fn apply_natively(under: Stack, transactions: Vec<contract::Transaction>) -> Lay
     };
     for transaction in transactions {
         let writes = Memo::apply(&store, Network::Regtest, &transaction);
-        store
-            .written
-            .borrow_mut()
-            .extend(writes.into_iter().map(|write| (write.key, write.value)));
+        let written = &mut store.written.borrow_mut();
+        (writes.iter()).for_each(|write| written.insert(&write.key, write.value.as_deref()));
     }
     store.written.into_inner()
 }
@@ -169,10 +165,8 @@ fn for_native(transaction: &sandbox::Transaction) -> contract::Transaction {
 }
 
 impl Store for Native {
-    fn get(&self, _: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
-        keys.iter()
-            .map(|key| self.under.get(&self.written.borrow(), key).unwrap())
-            .collect()
+    fn get(&self, _: View, key: &[u8]) -> Option<Vec<u8>> {
+        self.under.get(&self.written.borrow(), key).unwrap()
     }
 
     fn scan(&self, _: View, range: &Range) -> Vec<Row> {
@@ -180,6 +174,7 @@ impl Store for Native {
             start: &range.start,
             end: range.end.as_deref(),
             reverse: range.reverse,
+            limit: range.limit,
         };
         let mut rows = Vec::new();
         let scanned = self
@@ -189,11 +184,7 @@ impl Store for Native {
                     key: key.into(),
                     value: value.into(),
                 });
-                Ok(if rows.len() < range.limit as usize {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                })
+                Ok(())
             });
         scanned.map(|()| rows).unwrap()
     }

@@ -14,7 +14,7 @@ const EXCERPT_CHARS: usize = 256;
 pub struct TextAllowance(Cell<usize>);
 
 impl TextAllowance {
-    /// `None` if only an [`excerpt`] fits.
+    /// `None` if only an [`excerpt`] fits. It is owned only if the text is not UTF-8.
     pub fn whole<'a>(&self, text: Text<'a>) -> Option<Cow<'a, str>> {
         let used = self.0.get() + text.0.len();
         (text.0.len() <= EXCERPT_CHARS || used <= ALLOWANCE_BYTES).then(|| {
@@ -30,7 +30,11 @@ impl TextAllowance {
 
 pub fn excerpt(Text(bytes): Text<'_>) -> Cow<'_, str> {
     let start = Text(&bytes[..bytes.len().min(EXCERPT_CHARS * char::MAX_LEN_UTF8)]).lossy();
-    match start.char_indices().nth(EXCERPT_CHARS) {
+    let is_long = bytes.len() > EXCERPT_CHARS;
+    match is_long
+        .then(|| start.char_indices().nth(EXCERPT_CHARS))
+        .flatten()
+    {
         Some((end, _)) => Cow::Owned(start[..end].into()),
         None => start,
     }

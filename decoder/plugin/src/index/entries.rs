@@ -109,27 +109,29 @@ impl Entry {
 
 impl Reader<'_> {
     pub fn entry(self, position: Position) -> Entry {
-        self.entries([position]).remove(0)
+        located(self.get(&ENTRIES, &position), position)
     }
 
     /// The positions must come from this view's own tables.
     pub fn entries(self, positions: impl IntoIterator<Item = Position>) -> Vec<Entry> {
         let positions: Vec<_> = positions.into_iter().collect();
         let entries = self.get_all(&ENTRIES, positions.iter().copied());
-        let located = entries
-            .into_iter()
-            .zip(positions)
-            .map(|(entry, position)| Entry {
-                position,
-                ..entry.expect("tables point only at entries")
-            });
-        located.collect()
+        (entries.into_iter().zip(positions))
+            .map(|(entry, position)| located(entry, position))
+            .collect()
     }
 
     pub fn entries_of(self, transaction: &Transaction) -> impl Iterator<Item = Entry> {
         let output = |vout| transaction.position(vout);
         let rows = self.range(&ENTRIES, output(0)..output(u32::MAX));
         rows.map(|(position, entry)| Entry { position, ..entry })
+    }
+}
+
+fn located(entry: Option<Entry>, position: Position) -> Entry {
+    Entry {
+        position,
+        ..entry.expect("tables point only at entries")
     }
 }
 

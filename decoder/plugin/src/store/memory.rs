@@ -51,10 +51,9 @@ impl MemoryStore {
 }
 
 impl Store for MemoryStore {
-    fn get(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
-        self.count(keys.len());
-        let state = self.state(view);
-        keys.iter().map(|key| state.get(key).cloned()).collect()
+    fn get(&self, view: View, key: &[u8]) -> Option<Vec<u8>> {
+        self.count(1);
+        self.state(view).get(key).cloned()
     }
 
     fn scan(&self, view: View, range: &Range) -> Vec<Row> {

@@ -21,7 +21,13 @@ use crate::contract::{Range, Row, Transaction, View};
 
 /// The contract's imports: the host in the sandbox, or a [`MemoryStore`] in a test.
 pub trait Store {
-    fn get(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>>;
+    fn get(&self, view: View, key: &[u8]) -> Option<Vec<u8>>;
+
+    fn get_many(&self, view: View, keys: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
+        keys.iter().map(|key| self.get(view, key)).collect()
+    }
+
     fn scan(&self, view: View, range: &Range) -> Vec<Row>;
+
     fn find(&self, txid: Txid) -> Option<Transaction>;
 }

@@ -22,8 +22,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn get<K: Key, V: Value>(self, table: &Table<K, V>, key: &K) -> Option<V> {
-        let values = self.store.get(self.view, &[table.key(key)]);
-        values[0].as_deref().map(decode)
+        let value = self.store.get(self.view, &table.key(key));
+        value.as_deref().map(decode)
     }
 
     /// In one call to the host.
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
         if keys.is_empty() {
             return Vec::new();
         }
-        let values = self.store.get(self.view, &keys).into_iter();
+        let values = self.store.get_many(self.view, &keys).into_iter();
         values.map(|value| value.as_deref().map(decode)).collect()
     }
 

@@ -208,8 +208,7 @@ impl<'a> Presenter<'a> {
         Post {
             stamp: self.stamp(entry),
             action: action.name(),
-            text_hex: (whole.is_some() && text.as_str().is_none())
-                .then(|| const_hex::encode(text.0)),
+            text_hex: matches!(whole, Some(Cow::Owned(_))).then(|| const_hex::encode(text.0)),
             truncated: whole.is_none(),
             text: whole.map_or_else(|| excerpt(entry), Cow::into_owned),
             topic: entry

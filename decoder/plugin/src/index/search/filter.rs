@@ -85,6 +85,9 @@ impl Term {
 
 /// By a locked library's tables: the standard library's change with the compiler.
 fn fold(text: Text) -> String {
+    if text.0.is_ascii() {
+        return String::from_utf8(text.0.to_ascii_lowercase()).expect("ASCII is UTF-8");
+    }
     let text = text.lossy();
     let (mut folded, mut rest) = (String::with_capacity(text.len()), &*text);
     // The tables are slow, and most of a text needs none.
@@ -106,15 +109,20 @@ fn split_at_first(text: &str, is_wanted: impl Fn(u8) -> bool) -> (&str, &str) {
 }
 
 fn each_bit(folded: &[u8], mut each: impl FnMut(usize)) {
+    let bit_of = |window: u32, length: usize| {
+        let run = u64::from(window << (32 - 8 * length)) << 8 | length as u64;
+        // Fibonacci hashing, scaled to the bits that are left.
+        let hash = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        BYTE_BITS + ((hash * (BITS - BYTE_BITS) as u64) >> 32) as usize
+    };
     let mut window = 0_u32;
-    for (index, &byte) in folded.iter().enumerate() {
+    let mut feed = |byte: u8, longest: usize| {
         each(byte.into());
         window = window << 8 | u32::from(byte);
-        for length in 2..=LONGEST_RUN.min(index + 1) {
-            let run = u64::from(window << (32 - 8 * length)) << 8 | length as u64;
-            // Fibonacci hashing, scaled to the bits that are left.
-            let hash = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-            each(BYTE_BITS + ((hash * (BITS - BYTE_BITS) as u64) >> 32) as usize);
-        }
-    }
+        (2..longest + 1).for_each(|length| each(bit_of(window, length)));
+    };
+    // Apart from the first bytes, so that the loop over lengths is unrolled.
+    let (start, rest) = folded.split_at(folded.len().min(LONGEST_RUN - 1));
+    (start.iter().zip(1..)).for_each(|(&byte, longest)| feed(byte, longest));
+    rest.iter().for_each(|&byte| feed(byte, LONGEST_RUN));
 }

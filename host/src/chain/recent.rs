@@ -1,0 +1,43 @@
+//! Unspent outputs of the newest kept transactions. Most kept transactions spend one, and the
+//! archive takes far longer to find it. A txid fixes its outputs, so no reorg outdates them.
+
+use bitcoin::OutPoint;
+use bitcoin::opcodes::all::OP_RETURN;
+use foldhash::fast::RandomState;
+use quick_cache::UnitWeighter;
+use quick_cache::unsync::{Cache, DefaultLifecycle};
+
+use crate::store::ArchivedTransaction;
+use crate::wire::{self, SpentOutput};
+
+/// With the limit on scripts, about 6 MB.
+const OUTPUTS: u64 = 40_000;
+const SCRIPT_BYTES: usize = 40;
+
+pub struct RecentOutputs(Cache<OutPoint, SpentOutput, UnitWeighter, RandomState>);
+
+impl Default for RecentOutputs {
+    fn default() -> Self {
+        let (hasher, lifecycle) = (RandomState::default(), DefaultLifecycle::default());
+        Self(Cache::with(OUTPUTS, UnitWeighter, hasher, lifecycle))
+    }
+}
+
+impl RecentOutputs {
+    /// Fills in what it knows of the outputs that `transaction` spends, and remembers its own.
+    pub fn pass(&mut self, transaction: &mut ArchivedTransaction) {
+        let mut slots = transaction.spent.iter_mut();
+        wire::for_each_outpoint(&transaction.raw, |outpoint| {
+            if let (Some(slot), Some((_, output))) = (slots.next(), self.0.remove(&outpoint)) {
+                *slot = Some(output);
+            }
+        });
+        wire::for_each_output(&transaction.raw, |vout, output| {
+            let script = wire::locking_script(output.script_pubkey());
+            if script.len() <= SCRIPT_BYTES && script.first() != Some(&OP_RETURN.to_u8()) {
+                let outpoint = OutPoint::new(transaction.txid(), vout);
+                self.0.insert(outpoint, SpentOutput::of(output));
+            }
+        });
+    }
+}
