@@ -10,7 +10,8 @@ use super::KeyRange;
 
 const VALUES_BYTES: u64 = 16 << 20;
 const SCANS_BYTES: u64 = 4 << 20;
-/// A longer scan would push out many that are worth more.
+/// Longer ones would push out many that are worth more.
+const LONGEST_VALUE_BYTES: usize = 1000;
 const LONGEST_SCAN_BYTES: usize = 32 << 10;
 /// What an entry takes besides its content.
 const ENTRY_BYTES: usize = 96;
@@ -66,7 +67,9 @@ impl RowCache {
     }
 
     pub(super) fn keep_value(&self, key: &[u8], value: &Value) {
-        self.values.insert(key.into(), value.clone());
+        if value.as_ref().map_or(0, Vec::len) <= LONGEST_VALUE_BYTES {
+            self.values.insert(key.into(), value.clone());
+        }
     }
 
     pub(super) fn scan(&self, range: &KeyRange) -> Option<Arc<Rows>> {

@@ -1,7 +1,9 @@
 //! A Bloom filter of the short byte runs in case-folded text.
 
+use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::Text;
@@ -30,7 +32,7 @@ impl Filter {
 
     pub fn of(text: Text) -> Self {
         let mut filter = Self::default();
-        each_bit(fold(text).as_bytes(), |bit| {
+        each_bit(fold(text).as_bytes(), |bit, _| {
             filter.0[bit / 8] |= 1 << (bit % 8)
         });
         filter
@@ -73,13 +75,15 @@ impl Term {
         fold(text).contains(&self.0)
     }
 
-    /// The bits that a filter must have, the hashed ones first.
+    /// The bits that a filter must have. Those of long runs, which rule out most, come first.
     pub fn bits(&self) -> Vec<u16> {
-        let mut bits = Vec::new();
-        each_bit(self.0.as_bytes(), |bit| bits.push(bit as u16));
-        bits.sort_unstable_by(|a, b| b.cmp(a));
-        bits.dedup();
-        bits
+        let (mut bits, mut seen) = (Vec::new(), BTreeSet::new());
+        each_bit(self.0.as_bytes(), |bit, length| {
+            bits.push((Reverse(length), bit as u16));
+        });
+        bits.sort_unstable();
+        let bits = bits.into_iter().map(|(_, bit)| bit);
+        bits.filter(|&bit| seen.insert(bit)).collect()
     }
 }
 
@@ -108,7 +112,8 @@ fn split_at_first(text: &str, is_wanted: impl Fn(u8) -> bool) -> (&str, &str) {
     text.split_at(text.bytes().position(is_wanted).unwrap_or(text.len()))
 }
 
-fn each_bit(folded: &[u8], mut each: impl FnMut(usize)) {
+/// `each` is given a bit and the length of its run.
+fn each_bit(folded: &[u8], mut each: impl FnMut(usize, usize)) {
     let bit_of = |window: u32, length: usize| {
         let run = u64::from(window << (32 - 8 * length)) << 8 | length as u64;
         // Fibonacci hashing, scaled to the bits that are left.
@@ -117,9 +122,9 @@ fn each_bit(folded: &[u8], mut each: impl FnMut(usize)) {
     };
     let mut window = 0_u32;
     let mut feed = |byte: u8, longest: usize| {
-        each(byte.into());
+        each(byte.into(), 1);
         window = window << 8 | u32::from(byte);
-        (2..longest + 1).for_each(|length| each(bit_of(window, length)));
+        (2..longest + 1).for_each(|length| each(bit_of(window, length), length));
     };
     // Apart from the first bytes, so that the loop over lengths is unrolled.
     let (start, rest) = folded.split_at(folded.len().min(LONGEST_RUN - 1));

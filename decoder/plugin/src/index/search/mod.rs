@@ -8,6 +8,7 @@ mod filter;
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::mem;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -31,11 +32,13 @@ const BAND_GROUPS: u32 = u64::BITS;
 const SHARD_GROUPS: u32 = 2048;
 /// Neighbouring slices share a key, since the number of keys is what slicing costs.
 const PACK_SLICES: usize = 4;
-/// Slices are read this many at a time, until no group is left or a term has had its share.
-const SLICES_AT_ONCE: usize = 6;
-const SLICES_PER_TERM: usize = 30;
+/// Slices are read this many at a time, until little is left or a term has had its share.
+const SLICES_AT_ONCE: usize = 4;
+const SLICES_PER_TERM: usize = 32;
 
-type Slice = [u8; SHARD_GROUPS as usize / 8];
+const SLICE_WORDS: usize = SHARD_GROUPS as usize / 64;
+
+type Slice = [u8; SLICE_WORDS * 8];
 
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 pub enum Corpus {
@@ -210,27 +213,32 @@ fn groups_before(state: Reader, corpus: Corpus, closed: u32, position: Position)
 
 /// Newest first.
 fn passing_groups(state: Reader, corpus: Corpus, shard: u32, bits: &[u16]) -> Vec<u32> {
-    let mut passing: Slice = [u8::MAX; _];
+    let (mut passing, mut count) = ([u64::MAX; SLICE_WORDS], SHARD_GROUPS);
     for bits in bits[..bits.len().min(SLICES_PER_TERM)].chunks(SLICES_AT_ONCE) {
-        let keys = bits.iter().map(|bit| {
-            (
-                corpus,
-                shard.to_be_bytes(),
-                (bit / PACK_SLICES as u16).to_be_bytes(),
-            )
-        });
-        for (&bit, pack) in bits.iter().zip(state.get_all(&SLICES, keys)) {
-            let slice = pack.map_or([0; _], |pack| pack[usize::from(bit) % PACK_SLICES]);
-            passing
-                .iter_mut()
-                .zip(slice)
-                .for_each(|(kept, byte)| *kept &= byte);
+        let key = |bit: &u16| {
+            let pack = bit / PACK_SLICES as u16;
+            (corpus, shard.to_be_bytes(), pack.to_be_bytes())
+        };
+        let packs = state.get_all(&SLICES, bits.iter().map(key));
+        for (&bit, pack) in bits.iter().zip(&packs) {
+            let Some(pack) = pack else {
+                return Vec::new();
+            };
+            let (words, _) = pack[usize::from(bit) % PACK_SLICES].as_chunks();
+            for (kept, &word) in passing.iter_mut().zip(words) {
+                *kept &= u64::from_le_bytes(word);
+            }
         }
-        if is_empty(&passing) {
-            return Vec::new();
+        let before = mem::replace(&mut count, passing.iter().map(|it| it.count_ones()).sum());
+        // A few groups cost less to check than slices that would not rule them out.
+        if count == 0 || (count == before && count as usize <= SLICES_AT_ONCE) {
+            break;
         }
     }
-    let passes = |place: &u32| passing[*place as usize / 8] >> (place % 8) & 1 == 1;
-    let places = (0..SHARD_GROUPS).rev().filter(passes);
-    places.map(|place| shard * SHARD_GROUPS + place).collect()
+    let words = (0..SLICE_WORDS).rev().filter(|&word| passing[word] != 0);
+    let places = words.flat_map(|word| (word * 64..(word + 1) * 64).rev());
+    places
+        .filter(|place| passing[place / 64] >> (place % 64) & 1 == 1)
+        .map(|place| shard * SHARD_GROUPS + place as u32)
+        .collect()
 }
