@@ -1,10 +1,17 @@
 //! What several subjects need.
 
-use memo_testkit::{Account, Activity, ChainBuilder, Host, NodeConfig, SimNode, Txid};
+use std::fs;
+
+use memo_testkit::{
+    Account, Activity, ChainBuilder, Host, NodeConfig, Outcome, SimNode, Txid, script,
+};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 pub const SET_NAME: u8 = 0x01;
 pub const POST: u8 = 0x02;
+/// The example plugin's action.
+pub const BOOKMARK: u8 = 0x70;
 
 pub fn alice() -> Account {
     Account::new(0)
@@ -19,6 +26,10 @@ pub fn mine_post(chain: &mut ChainBuilder, text: &str) -> Txid {
     let txid = chain.memo(&alice(), POST, &[text.as_bytes()]);
     chain.mine();
     txid
+}
+
+pub fn bookmark(chain: &mut ChainBuilder, post: Txid) -> Txid {
+    chain.memo(&alice(), BOOKMARK, &[&script::wire(post)])
 }
 
 /// A chain of height 2, and the post at its tip.
@@ -45,6 +56,34 @@ pub fn digest(host: &Host) -> String {
     let digest = host.run(&["digest"]).text().trim_end().to_owned();
     assert_eq!(const_hex::decode(&digest).map(|hash| hash.len()), Ok(32));
     digest
+}
+
+/// Runs `memo-host plugin VERB` on a file with these bytes.
+pub fn plugin(host: &Host, verb: &str, wasm: &[u8]) -> Outcome {
+    host.run(&["plugin", verb, &save(host, wasm)])
+}
+
+#[track_caller]
+pub fn swap(host: &Host, wasm: &[u8]) {
+    plugin(host, "swap", wasm).text();
+}
+
+/// A name in the working folder.
+pub fn save(host: &Host, wasm: &[u8]) -> String {
+    let name = format!("{}.wasm", &sha256(wasm)[..8]);
+    fs::write(host.folder().join(&name), wasm).unwrap();
+    name
+}
+
+pub fn sha256(wasm: &[u8]) -> String {
+    const_hex::encode(Sha256::digest(wasm))
+}
+
+#[track_caller]
+pub fn wait_for_replay_to_end(host: &mut Host) {
+    host.wait_for("the replay to end", |host| {
+        host.status()["replay"].is_null().then_some(())
+    });
 }
 
 /// The record under a `/level` route, or `None` for a 404.

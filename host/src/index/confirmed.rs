@@ -158,7 +158,7 @@ impl Confirmed {
             while let Some((block, layer)) =
                 (self.layers).pop_front_if(|(block, _)| block.height + LAYERED_BLOCKS <= tip_height)
             {
-                self.state.add(block, &layer);
+                self.state.add(block, Arc::unwrap_or_clone(layer));
             }
             // The layered blocks are one step, so that no reader sees half of a reorg.
             if self.layers.is_empty() && is_over(height) {

@@ -47,9 +47,11 @@ impl Committer {
         })
     }
 
-    pub fn add(&mut self, block: BlockId, layer: &Layer) {
+    pub fn add(&mut self, block: BlockId, layer: Layer) {
         let gathering = Arc::get_mut(&mut self.gathering);
-        gathering.expect("no stack outlives its block").add(layer);
+        gathering
+            .expect("no stack outlives its block")
+            .absorb(layer);
         self.gathered = Some(block);
     }
 

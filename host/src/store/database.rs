@@ -31,9 +31,9 @@ pub(super) const TXID_PREFIX_LENGTH: usize = 8;
 
 /// Pinned, so that a newer RocksDB does not change the files by itself.
 const TABLE_FORMAT_VERSION: i32 = 6;
-const BLOCK_CACHE_BYTES: usize = 64 << 20;
+const BLOCK_CACHE_BYTES: usize = 48 << 20;
 const MEMTABLE_BYTES: usize = 32 << 20;
-const ALL_MEMTABLES_BYTES: usize = 64 << 20;
+const ALL_MEMTABLES_BYTES: usize = 48 << 20;
 /// Bounds the log that a start after a crash has to replay.
 const LOG_BYTES: u64 = 128 << 20;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::mem;
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::fast::RandomState;
@@ -13,8 +14,10 @@ use super::overlay::{Bounds, Overlay, Write, Writes};
 /// One for all layers, so that merging them hashes nothing.
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
+const COPIED_BYTES: usize = 1 << 20;
+
 /// Hashed and in one buffer, because an ordered map of allocations costs more than the handlers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Layer {
     bytes: Vec<u8>,
     slots: HashTable<Slot>,
@@ -23,6 +26,7 @@ pub struct Layer {
 }
 
 /// A key in `bytes`, followed by room for its value.
+#[derive(Clone)]
 struct Slot {
     hash: u64,
     start: usize,
@@ -72,6 +76,20 @@ impl Layer {
         self.slots.reserve(newer.slots.len(), |slot| slot.hash);
         for slot in &newer.slots {
             self.insert_hashed(slot.hash, newer.write(slot));
+        }
+    }
+
+    /// As `add`, but of a large layer it copies nothing.
+    pub fn absorb(&mut self, mut newer: Self) {
+        if newer.size() <= self.size().max(COPIED_BYTES) {
+            return self.add(&newer);
+        }
+        newer.order.take();
+        let older = mem::replace(self, newer);
+        for slot in &older.slots {
+            if self.lookup(slot.key(&older.bytes)).is_none() {
+                self.insert_hashed(slot.hash, older.write(slot));
+            }
         }
     }
 
@@ -165,7 +183,24 @@ impl Overlay for Layer {
 
 #[cfg(test)]
 mod tests {
+    use std::ops::Bound::Unbounded;
+
     use super::*;
+
+    #[test]
+    fn the_newer_write_wins_whichever_layer_is_larger() {
+        for size in [1, 2 * COPIED_BYTES] {
+            let (mut older, mut newer, large) = (Layer::default(), Layer::default(), vec![7; size]);
+            for key in [b"a", b"b", b"c"] {
+                older.insert(key, Some(b"old"));
+            }
+            newer.insert(b"a", None);
+            newer.insert(b"b", Some(&large));
+            older.absorb(newer);
+            let expected: [Write; 3] = [(b"a", None), (b"b", Some(&large)), (b"c", Some(b"old"))];
+            assert!(older.within((Unbounded, Unbounded)).eq(expected));
+        }
+    }
 
     #[test]
     fn a_value_that_keeps_growing_takes_a_few_times_its_size() {

@@ -80,7 +80,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
             "block {height} gives other writes natively"
         );
 
-        state.add(block.id, &first);
+        state.add(block.id, second);
         let batch = batches.last_mut().unwrap();
         batch.add(&first);
         if batch.size() >= BATCH_BYTES {

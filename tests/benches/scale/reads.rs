@@ -33,22 +33,34 @@ struct Route {
 pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language, actions: usize) {
     let smaller = routes(tenth, language, actions / 10);
     let (mut first_times, mut tails, mut rates) = (Vec::new(), Vec::new(), Vec::new());
-    for (Route { name, pages }, smaller) in
-        routes(whole, language, actions).into_iter().zip(smaller)
-    {
+    let mut medians = Vec::new();
+    for (Route { name, pages }, smaller) in routes(whole, language, actions).zip(smaller) {
         let (urls, times): (Vec<_>, Vec<_>) = pages.into_iter().unzip();
-        let baseline: Vec<_> = smaller.pages.iter().map(|&(_, time)| time).collect();
+        let (smaller_urls, baseline): (Vec<_>, Vec<_>) = smaller.pages.into_iter().unzip();
         (table.add(format!("New page, {name}"), "ms", [quantile(&times, 0.5)]))
             .beside("On a tenth", [quantile(&baseline, 0.5)])
             .target(Target::RatioAtMost(1.3));
         first_times.extend(times);
 
-        let again = urls.iter().cycle().take(REQUESTS);
-        let again: Vec<_> = again.map(|url| time(whole, url)).collect();
+        let pairs = urls.iter().cycle().zip(smaller_urls.iter().cycle());
+        let (again, baseline): (Vec<_>, Vec<_>) = (pairs.take(REQUESTS))
+            .map(|(url, smaller)| (time(whole, url), time(tenth, smaller)))
+            .unzip();
+        medians.push((quantile(&again, 0.5), quantile(&baseline, 0.5), name));
         tails.push((p99(&again), name));
         rates.push((throughput(whole, &urls), name));
     }
     (table.add("New pages, p99", "ms", [p99(&first_times)])).target(Target::AtMost(5.0));
+    let (median, baseline, name) = (medians.into_iter())
+        .max_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)))
+        .unwrap();
+    (table.add(
+        format!("Repeated page, worst ratio ({name})"),
+        "ms",
+        [median],
+    ))
+    .beside("On a tenth", [baseline])
+    .target(Target::RatioAtMost(1.3));
     let order = |a: &(f64, _), b: &(f64, _)| a.0.total_cmp(&b.0);
     let (tail, name) = tails.into_iter().max_by(order).unwrap();
     (table.add(format!("Repeated pages, worst p99 ({name})"), "ms", [tail]))
@@ -113,8 +125,9 @@ pub fn p99(times: &[f64]) -> f64 {
     quantile(times, 0.99)
 }
 
-/// Full pages only, so that both hosts do the same work.
-fn routes(host: &Host, language: &Language, actions: usize) -> Vec<Route> {
+/// Full pages only, so that both hosts do the same work. A feed is read when it is asked for, so
+/// that a slow minute of the machine falls on both.
+fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Item = Route> {
     // The second follows about a hundred others at any size.
     let [busiest, regular] =
         [0, actions as u32 / 30_000].map(|rank| Account::new(rank).address("bchreg"));
@@ -131,7 +144,8 @@ fn routes(host: &Host, language: &Language, actions: usize) -> Vec<Route> {
             format!("/v1/accounts/{busiest}/notifications?"),
         ),
     ];
-    let feeds = feeds.map(|(name, first): (_, String)| (name, full_pages(host, &first)));
+    let feeds =
+        (feeds.into_iter()).map(|(name, first): (_, String)| (name, full_pages(host, &first)));
     let arguments = host.json("/v1/search/posts?q=I+am+right.");
     let threads = (arguments["items"].as_array().unwrap().iter())
         .flat_map(|post| full_pages(host, &format!("/v1/posts/{}/thread?", text(&post["txid"]))));
@@ -143,11 +157,10 @@ fn routes(host: &Host, language: &Language, actions: usize) -> Vec<Route> {
             psf.map(|url| (url.clone(), time(host, &url))).collect(),
         ),
     ];
-    let routes = feeds.into_iter().chain(others).map(|(name, pages)| {
+    feeds.chain(others).map(|(name, pages)| {
         assert!(!pages.is_empty(), "{name} has no full page");
         Route { name, pages }
-    });
-    routes.collect()
+    })
 }
 
 fn full_pages(host: &Host, first: &str) -> Vec<(String, f64)> {

@@ -5,8 +5,10 @@ use std::fs;
 use memo_testkit::plugins::hostile;
 use memo_testkit::{ChainBuilder, Host, SimNode};
 
-use super::{files, restored, swap};
-use crate::support::{assert_mentions, busy_chain, digest, mine_post, one_post, post_text, serve};
+use super::{files, restored};
+use crate::support::{
+    assert_mentions, busy_chain, digest, mine_post, one_post, post_text, serve, swap,
+};
 
 #[test]
 fn a_backup_made_while_serving_or_stopped_goes_on_from_its_tip() {

@@ -6,9 +6,9 @@ use std::{env, fs};
 use memo_testkit::plugins::hostile;
 use memo_testkit::{Host, NodeConfig, Story};
 
-use super::{contains, files, restored, swap};
+use super::{contains, files, restored};
 use crate::story::{assert_state, final_chain};
-use crate::support::digest;
+use crate::support::{digest, swap};
 
 fn fixture(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/data/fixtures");

@@ -9,12 +9,13 @@ use std::{env, fs};
 
 use fastrand::Rng;
 use memo_testkit::plugins::{example, hostile};
-use memo_testkit::{Activity, Block, ChainBuilder, Host, SimNode, script};
+use memo_testkit::{Activity, Block, ChainBuilder, Host, SimNode};
 
-use super::{restored, swap};
-use crate::support::{POST, alice, busy_chain, digest, serve, text};
+use super::restored;
+use crate::support::{
+    POST, alice, bookmark, busy_chain, digest, serve, swap, text, wait_for_replay_to_end,
+};
 
-const BOOKMARK: u8 = 0x70;
 const GLANCE: Duration = Duration::from_micros(100);
 
 #[derive(Clone, Copy, Debug)]
@@ -185,9 +186,7 @@ impl Trial {
             if is_settled {
                 break;
             }
-            self.victim.wait_for("the replay to end", |host| {
-                host.status()["replay"].is_null().then_some(())
-            });
+            wait_for_replay_to_end(&mut self.victim);
         }
         assert!(!self.victim.log().contains("damage"), "{kill}");
     }
@@ -197,7 +196,7 @@ impl Trial {
 fn grow(chain: &mut ChainBuilder, blocks: usize, per_block: usize) -> Vec<Block> {
     let known = chain.blocks().len();
     let post = chain.memo(&alice(), POST, &[b"to be bookmarked"]);
-    chain.memo(&alice(), BOOKMARK, &[&script::wire(post)]);
+    bookmark(chain, post);
     chain.random_activity(Activity {
         transactions: blocks * per_block,
         per_block,

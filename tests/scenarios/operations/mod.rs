@@ -27,13 +27,6 @@ fn restored(backup: &Path) -> Host {
     host
 }
 
-/// Runs `memo-host plugin swap` on a file with these bytes.
-#[track_caller]
-fn swap(host: &Host, wasm: &[u8]) {
-    fs::write(host.folder().join("next.wasm"), wasm).unwrap();
-    host.run(&["plugin", "swap", "next.wasm"]).text();
-}
-
 /// Every plain file under `folder`, with its bytes.
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut found = BTreeMap::new();

@@ -3,8 +3,10 @@ use std::fs;
 use memo_testkit::Host;
 use memo_testkit::plugins::{example, hostile};
 
-use super::{BOOKMARK, bookmark, plugin, serving};
-use crate::support::{alice, assert_mentions, digest, mine_post, one_post, serve};
+use super::serving;
+use crate::support::{
+    BOOKMARK, alice, assert_mentions, bookmark, digest, mine_post, one_post, plugin, serve,
+};
 
 /// The counts of added, removed and altered keys in the report's row for `kind`.
 fn row<'a>(report: &'a str, kind: &str) -> Vec<&'a str> {

@@ -4,10 +4,12 @@ use memo_testkit::plugins::hostile;
 use memo_testkit::{ChainBuilder, Host, SimNode};
 use serde_json::Value;
 
-use super::{plugin, save, serving, sha256};
-use crate::support::{assert_mentions, digest, mine_post, serve};
+use super::serving;
+use crate::support::{
+    assert_mentions, digest, mine_post, plugin, save, serve, sha256, wait_for_replay_to_end,
+};
 
-/// A chain that a slow plugin takes a few steps to replay.
+/// A chain that a slow plugin takes several seconds to replay.
 fn long_chain() -> SimNode {
     let mut chain = ChainBuilder::new(3);
     for number in 0..4000 {
@@ -24,12 +26,6 @@ fn begin_swap(host: &mut Host, wasm: &[u8]) -> Child {
     command
 }
 
-fn wait_until_idle(host: &mut Host) {
-    host.wait_for("the replay to end", |host| {
-        (host.status()["replay"] == Value::Null).then_some(())
-    });
-}
-
 #[test]
 fn a_second_swap_is_refused_and_the_first_can_be_ended() {
     let (node, slow) = (long_chain(), hostile("apply=slow"));
@@ -43,7 +39,7 @@ fn a_second_swap_is_refused_and_the_first_can_be_ended() {
     );
     assert_mentions(host.run(&["plugin", "rollback"]).error(), &["another swap"]);
     command.kill().and_then(|()| command.wait()).unwrap();
-    wait_until_idle(&mut host);
+    wait_for_replay_to_end(&mut host);
     assert_eq!((serving(&host), digest(&host)), before);
 
     let mut command = begin_swap(&mut host, &slow);

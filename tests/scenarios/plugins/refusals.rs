@@ -1,8 +1,8 @@
 use memo_testkit::Host;
 use memo_testkit::plugins::{hostile, patched};
 
-use super::{plugin, serving};
-use crate::support::{assert_mentions, digest, one_post, serve};
+use super::serving;
+use crate::support::{assert_mentions, digest, one_post, plugin, serve};
 
 #[test]
 fn what_is_no_plugin_is_refused_with_the_reason_and_nothing_changes() {

@@ -1,8 +1,10 @@
 use memo_testkit::plugins::hostile;
 use memo_testkit::{ChainBuilder, Fault, Host, NodeConfig, SimNode, Txid};
 
-use super::{plugin, save, stored};
-use crate::support::{alice, assert_mentions, busy_chain, digest, mine_post, one_post, serve};
+use super::stored;
+use crate::support::{
+    alice, assert_mentions, busy_chain, digest, mine_post, one_post, plugin, save, serve,
+};
 
 /// A block with a transaction of another protocol.
 fn mine_other(chain: &mut ChainBuilder) -> Txid {

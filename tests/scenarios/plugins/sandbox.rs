@@ -3,8 +3,8 @@ use std::thread;
 use memo_testkit::plugins::hostile;
 use memo_testkit::{Account, ChainBuilder, EventStream, Host};
 
-use super::{fresh_digest, plugin, serving, stored};
-use crate::support::{POST, assert_mentions, digest, mine_post, one_post, serve};
+use super::{fresh_digest, serving, stored};
+use crate::support::{POST, assert_mentions, digest, mine_post, one_post, plugin, serve};
 
 #[test]
 fn a_candidate_that_misbehaves_ends_the_swap_and_names_the_transaction() {

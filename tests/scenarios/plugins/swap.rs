@@ -4,9 +4,10 @@ use std::{fs, thread};
 use memo_testkit::plugins::{example, hostile, patched};
 use memo_testkit::{EventStream, Host};
 
-use super::{bookmark, fresh_digest, plugin, save, serving, sha256, stored};
+use super::{fresh_digest, serving, stored};
 use crate::support::{
-    POST, alice, assert_mentions, busy_chain, digest, mine_post, one_post, serve,
+    POST, alice, assert_mentions, bookmark, busy_chain, digest, mine_post, one_post, plugin, save,
+    serve, sha256,
 };
 
 fn bookmarks_path() -> String {
