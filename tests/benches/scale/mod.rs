@@ -38,10 +38,7 @@ pub fn measure(table: &mut Table) {
         "  peak memory after catch-up: {:.0} MB",
         peak_memory(&whole.host)
     );
-    page_in(&whole.host);
-    page_in(&tenth.host);
     reads::pages(table, &whole.host, &tenth.host, &language, actions);
-    page_in(&whole.host);
     let searches = reads::search(&whole.host, &language);
     println!("  after serving: {:.0} MB", peak_memory(&whole.host));
     let swaps = swap(&whole.host);
@@ -126,13 +123,6 @@ fn settled_disk_use(host: &Host) -> f64 {
         if let Some(used) = settled() {
             return used as f64;
         }
-    }
-}
-
-/// Puts the database in the system's cache, so that reads time the host and not the disk.
-fn page_in(host: &Host) {
-    for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
-        fs::read(file.unwrap().path()).unwrap();
     }
 }
 

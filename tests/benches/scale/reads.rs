@@ -1,7 +1,7 @@
 //! Pages and searches over HTTP.
 
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use memo_testkit::{Account, Host, Language};
 use serde_json::Value;
@@ -105,6 +105,7 @@ pub fn search(host: &Host, language: &Language) -> Searches {
     ];
     Searches {
         p99_by_kind: kinds.map(|(kind, terms)| {
+            page_in(host);
             let times: Vec<_> = terms.iter().map(|term| time(host, &url(term))).collect();
             (kind, p99(&times))
         }),
@@ -144,8 +145,11 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
             format!("/v1/accounts/{busiest}/notifications?"),
         ),
     ];
-    let feeds =
-        (feeds.into_iter()).map(|(name, first): (_, String)| (name, full_pages(host, &first)));
+    let feeds = (feeds.into_iter()).map(|(name, first): (_, String)| {
+        page_in(host);
+        (name, full_pages(host, &first))
+    });
+    page_in(host);
     let arguments = host.json("/v1/search/posts?q=I+am+right.");
     let threads = (arguments["items"].as_array().unwrap().iter())
         .flat_map(|post| full_pages(host, &format!("/v1/posts/{}/thread?", text(&post["txid"]))));
@@ -161,6 +165,14 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
         assert!(!pages.is_empty(), "{name} has no full page");
         Route { name, pages }
     })
+}
+
+/// Puts the database in the system's cache, so that reads time the host and not the disk. A
+/// virtual machine may take back what has been idle for seconds.
+fn page_in(host: &Host) {
+    for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
+        fs::read(file.unwrap().path()).unwrap();
+    }
 }
 
 fn full_pages(host: &Host, first: &str) -> Vec<(String, f64)> {
