@@ -6,14 +6,15 @@ use super::table::{decode, encode};
 use super::{Key, Store, Table, Value};
 use crate::contract::{View, Write};
 
-const LISTED_WRITES: usize = 16;
+const LISTED_WRITES: usize = 24;
 
 /// The writes of one transaction. Reads see them.
 pub struct Batch<'a> {
     store: &'a dyn Store,
-    /// Most transactions write so little that a list is quicker than a tree. The last write wins.
-    newest: Vec<Write>,
-    older: BTreeMap<WrittenKey, Option<Vec<u8>>>,
+    /// Most transactions write so little that a list is quicker than a tree.
+    list: Vec<Write>,
+    /// Takes all the writes once the list is full.
+    tree: BTreeMap<WrittenKey, Option<Vec<u8>>>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -50,17 +51,22 @@ impl<'a> Batch<'a> {
     pub fn new(store: &'a dyn Store) -> Self {
         Self {
             store,
-            newest: Vec::with_capacity(LISTED_WRITES),
-            older: BTreeMap::new(),
+            list: Vec::with_capacity(LISTED_WRITES),
+            tree: BTreeMap::new(),
         }
     }
 
     pub fn get<K: Key, V: Value>(&self, table: &Table<K, V>, key: &K) -> Option<V> {
-        self.read(&WrittenKey(table.key(key)))
+        let key = WrittenKey(table.key(key));
+        let listed = self.place_in_list(&key).map(|at| &self.list[at].value);
+        match listed.or_else(|| self.tree.get(&key)) {
+            Some(written) => written.as_deref().map(decode),
+            None => stored(self.store, &key).as_deref().map(decode),
+        }
     }
 
     pub fn put<K: Key, V: Value>(&mut self, table: &Table<K, V>, key: &K, value: &V) {
-        self.write(table.key(key), Some(encode(value)));
+        *self.slot(table.key(key), |_| None) = Some(encode(value));
     }
 
     /// Puts `value` unless the key has one, and says whether it did.
@@ -73,7 +79,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn delete<K: Key, V>(&mut self, table: &Table<K, V>, key: &K) {
-        self.write(table.key(key), None);
+        *self.slot(table.key(key), |_| None) = None;
     }
 
     /// Changes a value, starting from its default, and returns the new one.
@@ -83,45 +89,48 @@ impl<'a> Batch<'a> {
         key: &K,
         change: impl FnOnce(&mut V),
     ) -> V {
-        let key = WrittenKey(table.key(key));
-        let mut value = self.read(&key).unwrap_or_default();
+        let store = self.store;
+        let bytes = self.slot(table.key(key), |key| stored(store, key));
+        let mut value = bytes.as_deref().map(decode).unwrap_or_default();
         change(&mut value);
-        self.write(key.0, Some(encode(&value)));
+        *bytes = Some(encode(&value));
         value
     }
 
     pub fn into_writes(mut self) -> Vec<Write> {
-        if self.older.is_empty() {
-            return self.newest;
-        }
-        self.file_newest();
-        let writes = self.older.into_iter();
-        writes
-            .map(|(WrittenKey(key), value)| Write { key, value })
-            .collect()
+        let writes = self.tree.into_iter();
+        (self.list).extend(writes.map(|(WrittenKey(key), value)| Write { key, value }));
+        self.list
     }
 
-    fn read<V: Value>(&self, key: &WrittenKey) -> Option<V> {
+    /// The write to `key`, which `initial` begins if there is none.
+    fn slot(
+        &mut self,
+        key: Vec<u8>,
+        initial: impl FnOnce(&WrittenKey) -> Option<Vec<u8>>,
+    ) -> &mut Option<Vec<u8>> {
+        if self.list.len() == LISTED_WRITES {
+            let writes = self.list.drain(..);
+            (self.tree).extend(writes.map(|Write { key, value }| (WrittenKey(key), value)));
+        }
+        let key = WrittenKey(key);
+        if !self.tree.is_empty() {
+            return self.tree.entry(key).or_insert_with_key(initial);
+        }
+        let place = self.place_in_list(&key).unwrap_or_else(|| {
+            let value = initial(&key);
+            self.list.push(Write { key: key.0, value });
+            self.list.len() - 1
+        });
+        &mut self.list[place].value
+    }
+
+    fn place_in_list(&self, WrittenKey(key): &WrittenKey) -> Option<usize> {
         // The tag alone tells most keys apart.
-        let is_key = |write: &&Write| {
-            write.key.first() == key.0.first() && compare(&write.key, &key.0).is_eq()
-        };
-        let listed = self.newest.iter().rfind(is_key).map(|write| &write.value);
-        match listed.or_else(|| self.older.get(key)) {
-            Some(written) => written.as_deref().map(decode),
-            None => (self.store.get(View::WithPending, &key.0).as_deref()).map(decode),
-        }
+        (self.list.iter()).position(|it| it.key[0] == key[0] && compare(&it.key, key).is_eq())
     }
+}
 
-    fn write(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) {
-        if self.newest.len() == LISTED_WRITES {
-            self.file_newest();
-        }
-        self.newest.push(Write { key, value });
-    }
-
-    fn file_newest(&mut self) {
-        let writes = self.newest.drain(..);
-        (self.older).extend(writes.map(|Write { key, value }| (WrittenKey(key), value)));
-    }
+fn stored(store: &dyn Store, key: &WrittenKey) -> Option<Vec<u8>> {
+    store.get(View::WithPending, &key.0)
 }
