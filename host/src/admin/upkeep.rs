@@ -14,7 +14,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Returns on shutdown.
 pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shutdown: &Shutdown) {
-    let mut looked_at = None;
+    let (mut looked_at, mut settled) = (None, None);
     while shutdown.sleep(WATCH_INTERVAL) {
         let report = status.report();
         let (Health::Ok, Some(height)) = (report.status, report.height) else {
@@ -23,11 +23,9 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
         // First, or a backup's hard links would keep the tables that it replaces.
         if let Ok(Some(roster)) = database.roster()
             && let generation = roster.active.generation
-            && let before = looked_at.replace((generation, height))
-            && before != Some((generation, height))
+            && looked_at.replace((generation, height)) != Some((generation, height))
         {
-            let is_new = before.is_none_or(|(former, _)| former != generation);
-            match compact(database, generation, is_new) {
+            match compact(database, generation, &mut settled) {
                 _ if shutdown.is_requested() => return,
                 Ok(true) => info!("the state is compacted"),
                 Ok(false) => {}
@@ -39,12 +37,14 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
     }
 }
 
-fn compact(database: &Database, generation: u32, is_new: bool) -> Result<bool> {
+/// `settled` is the generation that has the options for the tip.
+fn compact(database: &Database, generation: u32, settled: &mut Option<u32>) -> Result<bool> {
     Database::put_readers_before_compaction()?;
     let compacted = database.compact_if_scattered(generation)?;
     // Afterwards, or RocksDB would begin to merge the same runs by itself.
-    if is_new {
+    if *settled != Some(generation) {
         database.keep_runs_few(generation)?;
+        *settled = Some(generation);
     }
     Ok(compacted)
 }

@@ -41,3 +41,41 @@ impl RecentOutputs {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bitcoin::hashes::Hash;
+    use memo_testkit::{Account, ChainBuilder, Coin, script};
+
+    use super::*;
+
+    #[test]
+    fn each_input_gets_its_own_output_or_none() {
+        let (mut chain, [alice, bob]) = (ChainBuilder::new(1), [0, 1].map(Account::new));
+        let parent = chain.tx(&alice).pay(&bob, 5000).pay(&bob, 7000).send();
+        let unseen = chain.tx(&alice).pay(&bob, 9000).send();
+        let [first, second, third] = [(parent, 1), (unseen, 0), (parent, 0)]
+            .map(|(txid, vout)| Coin::of(&chain.transaction(txid), vout));
+        let child = chain.tx(&bob).spend(first).spend(second).spend(third);
+        let child = child.send();
+
+        let mut recent = RecentOutputs::default();
+        let [_, spent] = [parent, child].map(|txid| {
+            let raw = chain.transaction(txid).bytes().to_vec();
+            let mut transaction = ArchivedTransaction {
+                txid: txid.to_byte_array(),
+                rank: 1,
+                spent: vec![None; wire::outpoints(&raw).len()],
+                raw,
+            };
+            recent.pass(&mut transaction);
+            transaction.spent
+        });
+        let script = script::p2pkh(&bob.key_hash());
+        let output = |satoshis| {
+            let script = script.clone();
+            Some(SpentOutput { satoshis, script })
+        };
+        assert_eq!(spent, [output(7000), None, output(5000)]);
+    }
+}

@@ -21,6 +21,7 @@ use crate::store::Database;
 const NICENESS: i32 = 10;
 /// Each step ends by waiting for its writes. A crash loses one at most.
 const STEP_TIME: Duration = Duration::from_secs(10);
+const LAST_STEP_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -146,13 +147,15 @@ fn run(
             ticket.cancelled.is_requested() || started.elapsed() >= STEP_TIME
         });
         *ticket.height.lock() = confirmed.tip().map(|tip| tip.height);
+        // After a long step the archive may be further, and the switch has time for a short one.
+        let is_at_tip = confirmed.tip() == chain.tip() && started.elapsed() < LAST_STEP_TIME;
         match advanced {
             Err(error) if ticket.purpose == Purpose::Rebuild => {
                 status.rebuilding.failed(format!("{error:#}"));
                 let _ = ticket.cancelled.sleep(RETRY_INTERVAL);
             }
             Err(error) => return Err(error),
-            Ok(()) if confirmed.tip() == chain.tip() && !ticket.cancelled.is_requested() => {
+            Ok(()) if is_at_tip && !ticket.cancelled.is_requested() => {
                 return Ok(Ending::AtTip(Box::new(confirmed)));
             }
             Ok(()) => status.rebuilding.recovered("rebuilding has resumed"),

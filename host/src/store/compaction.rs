@@ -9,9 +9,11 @@ use rocksdb::{CompactOptions, Env};
 use super::Database;
 use super::state::family_name;
 
-/// Runs merge four or more at a time, once there are twelve. In a swap that gets only spare
-/// processor time, so writes wait for it only when it is far behind.
+/// Runs merge four or more at a time, once there are twelve. That may get only spare processor
+/// time, so writes wait for it only when it is far behind. Nothing is rewritten for its age, which
+/// would unshare it from backups.
 pub(super) const WHILE_FILLING: &str = "compaction_style=kCompactionStyleUniversal;\
+    ttl=0;periodic_compaction_seconds=0;\
     level0_file_num_compaction_trigger=12;\
     level0_slowdown_writes_trigger=100;\
     level0_stop_writes_trigger=150;\

@@ -63,6 +63,7 @@ impl Plugin for Hostile {
                     .map(|n| write(n.to_be_bytes().into(), Vec::new()))
                     .collect();
             }
+            Some("reads") => _ = store.get_many(View::Confirmed, &vec![Vec::new(); 200_000]),
             Some("archive") => _ = store.find(transaction.id()),
             Some("skip") => return Vec::new(),
             how => misbehave(how),
@@ -104,6 +105,12 @@ impl Plugin for Hostile {
                 .headers
                 .push(("set-cookie".into(), "stolen=1".into())),
             "status" => response.status = 1,
+            "values" => {
+                let first: Txid = txids(store)[0].parse().expect("it was a txid");
+                let keys = [b"absent".into(), first.to_wire().into()];
+                let singly = (keys.each_ref()).map(|key: &Vec<u8>| store.get(View::Confirmed, key));
+                response = json(&(singly, store.get_many(View::Confirmed, &keys)));
+            }
             "calls" => response = json(&CALLS.fetch_add(1, Ordering::SeqCst)),
             how => misbehave(Some(how)),
         }

@@ -46,6 +46,11 @@ fn the_committed_plugin_indexes_answers_and_announces() {
     let stored = host.json("/stored").as_array().unwrap().len();
     assert!(stored > 0);
     assert_eq!(host.run(&["export"]).text().lines().count(), stored);
+
+    let values = host.json("/values");
+    let (singly, together) = (&values[0], &values[1]);
+    assert!(singly[0].is_null() && singly[1].is_array(), "{values}");
+    assert_eq!(singly, together);
 }
 
 #[test]

@@ -58,11 +58,13 @@ fn it_resumes_after_a_kill_or_a_stop_while_the_old_plugin_serves() {
     let (old, feed) = (serving(&host), host.json("/posts/recent"));
 
     let mut command = begin_swap(&mut host, &slow);
-    host.kill();
+    // A stop stores what was replayed, so the kill strikes a generation that was resumed.
+    host.restart();
     assert_eq!(command.wait().unwrap().code(), Some(1));
+    assert_eq!(serving(&host), old);
+    host.kill();
     host.start();
     assert_eq!((serving(&host), host.json("/posts/recent")), (old, feed));
-    host.restart();
 
     plugin(&host, "swap", &slow).text();
     assert_eq!(serving(&host), sha256(&slow));

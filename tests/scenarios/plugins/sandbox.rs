@@ -23,6 +23,7 @@ fn a_candidate_that_misbehaves_ends_the_swap_and_names_the_transaction() {
         ("key", "wrote a key"),
         ("value", "wrote a key"),
         ("keys", "allowance"),
+        ("reads", "allowance"),
         ("archive", "may not read the archive"),
     ] {
         let outcome = plugin(&host, "swap", &hostile(&format!("apply={how}")));
