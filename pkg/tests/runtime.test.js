@@ -12,6 +12,8 @@ import { assertFails } from './support/failure.js';
 const wasm = readFileSync(new URL('../dist/memo-decoder.wasm', import.meta.url));
 // The package hides its instance, whose memory the last test watches.
 const instantiate = mock.method(WebAssembly, 'instantiate');
+// Node's `Response` starts a WASM parser of its own, at a moment that varies.
+const starts = () => instantiate.mock.calls.filter((call) => call.arguments[0] === wasm);
 
 test('a call before init says so', () => {
   assertFails(() => memo.decodeScript('6a'), { code: 'notInitialized' });
@@ -22,17 +24,16 @@ test('a failed init may be tried again, and a repeated one does nothing', async 
   for (const source of [undefined, Uint8Array.of(1), new Response('', { status: 404 })]) {
     await assert.rejects(memo.init(source), { name: 'MemoError', code: 'loadFailed' });
   }
-  instantiate.mock.resetCalls();
   await Promise.all([memo.init(wasm), memo.init(Promise.resolve(wasm))]);
   await memo.init(wasm);
-  assert.equal(instantiate.mock.callCount(), 1);
+  assert.equal(starts().length, 1);
   assert.equal(memo.decodeScript('6a026d020161').actions[0].text, 'a');
 });
 
 test('100,000 rounds of calls, failing ones too, do not grow memory', async () => {
   setFlagsFromString('--expose-gc');
   const collectGarbage = runInNewContext('gc');
-  const { exports } = (await instantiate.mock.calls[0].result).instance;
+  const { exports } = (await starts()[0].result).instance;
   const { hex, spends: spent } = Object.values(story.txs).find((tx) => tx.label === 'post');
   const fails = (call) => assert.throws(call, memo.MemoError);
   const sizesAfter = (rounds) => {
