@@ -14,7 +14,7 @@ use crate::store::{BlockId, Chain, Committer, Database, Generation, Layer, Stack
 /// The newest blocks stay in memory, where a reorg only has to drop them.
 pub const LAYERED_BLOCKS: u32 = 10;
 /// A step ends after this long, so that readers see progress.
-const STEP_TIME: Duration = Duration::from_secs(1);
+pub(super) const STEP_TIME: Duration = Duration::from_secs(1);
 
 pub struct Confirmed {
     database: Arc<Database>,

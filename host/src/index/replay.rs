@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::confirmed::STEP_TIME;
 use super::indexer::RETRY_INTERVAL;
 use super::{Confirmed, Update};
 use crate::sandbox::{Plugin, PluginReport};
@@ -20,8 +21,7 @@ use crate::store::Database;
 /// On a machine that is kept busy, a replay gets about a tenth of a core.
 const NICENESS: i32 = 10;
 /// Each step ends by waiting for its writes. A crash loses one at most.
-const STEP_TIME: Duration = Duration::from_secs(10);
-const LAST_STEP_TIME: Duration = Duration::from_secs(1);
+const LONG_STEP_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -144,11 +144,11 @@ fn run(
         let started = Instant::now();
         let advanced = confirmed.advance_until(&chain, |height| {
             *ticket.height.lock() = Some(height);
-            ticket.cancelled.is_requested() || started.elapsed() >= STEP_TIME
+            ticket.cancelled.is_requested() || started.elapsed() >= LONG_STEP_TIME
         });
         *ticket.height.lock() = confirmed.tip().map(|tip| tip.height);
         // After a long step the archive may be further, and the switch has time for a short one.
-        let is_at_tip = confirmed.tip() == chain.tip() && started.elapsed() < LAST_STEP_TIME;
+        let is_at_tip = confirmed.tip() == chain.tip() && started.elapsed() < STEP_TIME;
         match advanced {
             Err(error) if ticket.purpose == Purpose::Rebuild => {
                 status.rebuilding.failed(format!("{error:#}"));

@@ -16,7 +16,7 @@ const LONGEST_SCAN_BYTES: usize = 32 << 10;
 /// What an entry takes besides its content.
 const ENTRY_BYTES: usize = 96;
 
-type Value = Option<Vec<u8>>;
+pub(super) type Value = Option<Vec<u8>>;
 type Bounded<V> = Cache<Vec<u8>, V, Size, RandomState>;
 
 pub struct RowCache {

@@ -6,12 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::overlay::{Overlay, merge};
-use super::row_cache::Rows;
+use super::row_cache::{Rows, Value};
 use super::{KeyRange, Layer, RowCache, StateSnapshot};
 
 const ROWS_AT_ONCE: u32 = 1024;
-
-type Value = Option<Vec<u8>>;
 
 #[derive(Clone)]
 pub struct Stack {

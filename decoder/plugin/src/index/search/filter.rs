@@ -89,9 +89,6 @@ impl Term {
 
 /// By a locked library's tables: the standard library's change with the compiler.
 fn fold(text: Text) -> String {
-    if text.0.is_ascii() {
-        return String::from_utf8(text.0.to_ascii_lowercase()).expect("ASCII is UTF-8");
-    }
     let text = text.lossy();
     let (mut folded, mut rest) = (String::with_capacity(text.len()), &*text);
     // The tables are slow, and most of a text needs none.
