@@ -43,7 +43,7 @@ pub fn admit(transaction: &Transaction) -> Admitted {
     };
     let signer = parsed.signer(&transaction.spent_scripts());
     let payments = LazyCell::new(|| parsed.payments());
-    let mut claims = BTreeSet::new();
+    let (mut claims, mut recipients) = (BTreeSet::new(), BTreeSet::new());
 
     for (vout, output) in (0..).zip(parsed.outputs()) {
         let mut reject = |rejection| admitted.rejections.push((vout, rejection));
@@ -69,7 +69,14 @@ pub fn admit(transaction: &Transaction) -> Admitted {
             }
         }
         let payment = match action {
-            Action::Send { address, .. } => Some(payments.recipient(address, Network::Mainnet)),
+            Action::Send { address, .. } => {
+                let (recipient, paid) = payments.recipient(address, Network::Mainnet);
+                Some(Payment {
+                    // The first send to an address takes all that is paid to it.
+                    satoshis: if recipients.insert(address) { paid } else { 0 },
+                    to_script: recipient.key_hash().is_none(),
+                })
+            }
             _ => None,
         };
         admitted.entries.push(Entry {
@@ -79,10 +86,7 @@ pub fn admit(transaction: &Transaction) -> Admitted {
             verified: signer.verified,
             pending: transaction.pending,
             seen: transaction.seen,
-            payment: payment.map(|(recipient, satoshis)| Payment {
-                satoshis,
-                to_script: recipient.key_hash().is_none(),
-            }),
+            payment,
             script: output.script.to_vec(),
         });
     }

@@ -32,7 +32,7 @@ use crate::contract::{KeyKind, Transaction};
 use crate::store::Batch;
 
 /// Goes up with every change to what [`apply`] writes.
-pub const STATE_VERSION: u32 = 1;
+pub const STATE_VERSION: u32 = 2;
 
 pub fn apply(batch: &mut Batch, transaction: &Transaction) {
     let Admitted {
@@ -101,6 +101,9 @@ pub fn key_kinds() -> Vec<KeyKind> {
         likes::LIKERS.kind(),
         likes::TIPS.kind(),
         likes::TIP_TOTALS.kind(),
+        likes::SHARED_TIPS.kind(),
+        likes::SHARED_TIP_COUNTS.kind(),
+        likes::TAKEN_TIPS.kind(),
         ranking::RANKING.kind(),
         topics::TOPICS.kind(),
         topics::ACTIVE_TOPICS.kind(),

@@ -2,6 +2,7 @@
 
 use alloc::format;
 use alloc::vec::Vec;
+use core::iter;
 
 use serde::Serialize;
 
@@ -60,31 +61,21 @@ impl Paging {
         (page, self.pagination(total))
     }
 
-    /// The page of a list that comes newest first and is to be sorted within each
-    /// block. `load` is called only for the blocks that the page touches.
+    /// The page of a list that comes newest first and is to be sorted within each block. `load`
+    /// is called only for the blocks that the page touches, and one run is held at a time.
     pub fn cut_sorted<T, Loaded, Order: Ord>(
         self,
-        mut items: impl Iterator<Item = (Position, T)>,
+        items: impl Iterator<Item = (Position, T)>,
         load: impl Fn(&[(Position, T)]) -> Vec<(Order, Loaded)>,
     ) -> (Vec<Loaded>, Pagination) {
-        let counted = self.end().saturating_add(COUNTED_PAST_PAGE);
-        let mut seen: Vec<_> = items.by_ref().take(counted).collect();
-        if let Some(&(last, _)) = seen.get(self.end() - 1)
-            && seen.len() == counted
-            && seen[counted - 1].0.height == last.height
+        let (mut items, mut page, mut start) = (items.peekable(), Vec::new(), 0);
+        while start < self.end()
+            && let Some(&(first, _)) = items.peek()
         {
-            seen.extend(
-                items
-                    .take_while(|(at, _)| at.height == last.height)
-                    .take(SORTED_RUN),
-            );
-        }
-
-        let (mut page, mut start) = (Vec::new(), 0);
-        let blocks = seen.chunk_by(|(a, _), (b, _)| a.height == b.height);
-        for run in blocks.flat_map(|block| block.chunks(SORTED_RUN)) {
-            if start < self.end() && start + run.len() > self.start() {
-                let mut loaded = load(run);
+            let block = iter::from_fn(|| items.next_if(|(at, _)| at.height == first.height));
+            let run: Vec<_> = block.take(SORTED_RUN).collect();
+            if start + run.len() > self.start() {
+                let mut loaded = load(&run);
                 loaded.sort_by(|(a, _), (b, _)| a.cmp(b));
                 let on_page = (start..)
                     .zip(loaded)
@@ -93,7 +84,9 @@ impl Paging {
             }
             start += run.len();
         }
-        (page, self.pagination(seen.len().min(counted) as u64))
+        let counted = self.end().saturating_add(COUNTED_PAST_PAGE);
+        let total = start.min(counted) + items.take(counted.saturating_sub(start)).count();
+        (page, self.pagination(total as u64))
     }
 
     fn start(self) -> usize {

@@ -5,13 +5,12 @@ use core::cell::LazyCell;
 use core::iter;
 
 use super::paging::{self, Page};
-use super::parameters::{ADDRESS, Kind, Parameter, TOPIC};
+use super::parameters::{self, ADDRESS, Kind, Parameter};
 use super::present::{Post, Presenter};
 use crate::http::{Outcome, Query};
 use crate::index::posts::{FEEDS, Feed};
 use crate::index::ranking::{self, Measure, Standing};
 use crate::index::relations::{FOLLOWS, Objects};
-use crate::index::topics::TopicId;
 use crate::store::{Merge, Position, Reader, Span};
 
 /// How many rows a merge fetches at first: in all, and at least from each feed.
@@ -39,10 +38,7 @@ pub fn polls(query: &Query) -> Outcome<Page<Post>> {
 }
 
 pub fn topic(query: &Query) -> Outcome<Page<Post>> {
-    single(
-        query,
-        Feed::Topic(TopicId::of(query.required(TOPIC.name)?.into())),
-    )
+    single(query, Feed::Topic(parameters::topic(query)?))
 }
 
 pub fn by_account(query: &Query) -> Outcome<Page<Post>> {

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::http::{Outcome, Query, Refusal};
+use crate::index::topics::TopicId;
 
 pub const DEFAULT_LIMIT: usize = 50;
 pub const LARGEST_LIMIT: usize = 100;
@@ -32,6 +33,11 @@ pub const ADDRESS: Parameter = Parameter::new(
 );
 pub const TXID: Parameter = Parameter::new("txid", "In display order.", Kind::Txid);
 pub const TOPIC: Parameter = Parameter::new("topic", "Its name, case-sensitive.", Kind::Text);
+pub const TOPIC_NAME: Parameter = Parameter::new(
+    "name",
+    "Stands in for `topic`, which may then be `-`. A path cannot hold the names `.` and `..`.",
+    Kind::Text,
+);
 pub const VIEWER: Parameter = Parameter::new(
     "viewer",
     "The address of the account that is reading. Those it mutes are left out.",
@@ -86,6 +92,11 @@ impl Parameter {
             )
         })
     }
+}
+
+pub fn topic(query: &Query) -> Outcome<TopicId> {
+    let name = (query.get(TOPIC_NAME.name)).map_or_else(|| query.required(TOPIC.name), Ok)?;
+    Ok(TopicId::of(name.into()))
 }
 
 pub fn limit(query: &Query) -> Outcome<usize> {

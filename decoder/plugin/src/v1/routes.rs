@@ -2,7 +2,7 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use super::parameters::{ADDRESS, CURSOR, LIMIT, Parameter, TERM, TOPIC, TXID, VIEWER};
+use super::parameters::{ADDRESS, CURSOR, LIMIT, Parameter, TERM, TOPIC, TOPIC_NAME, TXID, VIEWER};
 use super::{accounts, feeds, notifications, polls, posts, search, thread, topics, transactions};
 use crate::http::{Outcome, Query, json};
 
@@ -74,11 +74,11 @@ routes! {
     /// Topics, the most recently active first.
     topics "/v1/topics" [VIEWER, LIMIT, CURSOR] topics::list;
     /// A topic with its counts.
-    topic "/v1/topics/{topic}" [TOPIC, VIEWER] topics::topic;
+    topic "/v1/topics/{topic}" [TOPIC, TOPIC_NAME, VIEWER] topics::topic;
     /// A topic's posts.
-    topicPosts "/v1/topics/{topic}/posts" [TOPIC, VIEWER, LIMIT, CURSOR] feeds::topic;
+    topicPosts "/v1/topics/{topic}/posts" [TOPIC, TOPIC_NAME, VIEWER, LIMIT, CURSOR] feeds::topic;
     /// Who follows a topic.
-    topicFollowers "/v1/topics/{topic}/followers" [TOPIC, VIEWER, LIMIT, CURSOR] topics::followers;
+    topicFollowers "/v1/topics/{topic}/followers" [TOPIC, TOPIC_NAME, VIEWER, LIMIT, CURSOR] topics::followers;
 
     /// The newest polls, with their tallies.
     polls "/v1/polls" [VIEWER, LIMIT, CURSOR] feeds::polls;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::accounts::{self, Link};
 use super::paging::{self, Page};
-use super::parameters::{ADDRESS, TOPIC};
+use super::parameters::{self, ADDRESS};
 use super::present::{Presenter, Timing, timing};
 use crate::http::{Outcome, Query, Refusal};
 use crate::index::relations::TOPIC_FOLLOWS;
@@ -43,14 +43,14 @@ pub fn followed(query: &Query) -> Outcome<Page<Topic>> {
 }
 
 pub fn topic(query: &Query) -> Outcome<Topic> {
-    let topic = describe(&Presenter::new(query)?, id(query)?);
+    let topic = describe(&Presenter::new(query)?, parameters::topic(query)?);
     topic.ok_or_else(|| Refusal::not_found("no topic has this name, or only muted accounts use it"))
 }
 
 pub fn followers(query: &Query) -> Outcome<Page<Link>> {
     accounts::links(
         &Presenter::new(query)?,
-        (&TOPIC_FOLLOWS.incoming, id(query)?),
+        (&TOPIC_FOLLOWS.incoming, parameters::topic(query)?),
     )
 }
 
@@ -77,10 +77,6 @@ pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
             .viewer
             .map(|viewer| TOPIC_FOLLOWS.holds(query.state, viewer, id)),
     })
-}
-
-fn id(query: &Query) -> Outcome<TopicId> {
-    Ok(TopicId::of(query.required(TOPIC.name)?.into()))
 }
 
 fn page<S: Value + Copy>(query: &Query, list: (&List<S, TopicId>, S)) -> Outcome<Page<Topic>> {

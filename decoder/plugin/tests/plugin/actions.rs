@@ -82,20 +82,6 @@ fn a_transaction_has_one_post_and_likes_each_post_once() {
 }
 
 #[test]
-fn a_transactions_ninth_like_counts_and_carries_no_tip() {
-    let mut index = Index::default();
-    let posts = [(); 9].map(|()| index.post(1, "text"));
-    let likes = posts.map(|post| memo(LIKE, &[&wire(post)]));
-    index.send(0, &[&likes[..], &[pay(1, 800)]].concat());
-    let shown = posts.map(|post| index.json(format!("/v1/posts/{post}")));
-    assert!(shown.iter().all(|post| post["counts"]["likes"] == 1));
-    assert_eq!(
-        shown.map(|post| post["tips"].clone()),
-        [800, 800, 800, 800, 800, 800, 800, 800, 0]
-    );
-}
-
-#[test]
 fn links_and_sales_are_archived_and_leave_no_key() {
     let mut index = Index::default();
     let link = memo(0x20, &[&hash(1), b"mine too"]);

@@ -7,6 +7,7 @@ mod cursors;
 mod harness;
 mod heap;
 mod mutes;
+mod payments;
 mod pending;
 mod psf_paging;
 mod ranking;

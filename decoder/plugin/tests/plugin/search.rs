@@ -161,6 +161,39 @@ fn case_is_folded_and_not_merely_lowered() {
 }
 
 #[test]
+fn spellings_that_look_alike_find_each_other() {
+    let spellings: [&[&str]; 10] = [
+        &["İstanbul", "istanbul", "I\u{307}STANBUL", "ıstanbul"],
+        &["café", "cafe\u{301}", "CAFE\u{301}"],
+        &["don't", "don’t", "donʼt", "don´t"],
+        &["❤", "❤\u{fe0f}", "❤\u{fe0e}"],
+        &["\"so\"", "“so”", "„so“"],
+        &["e-mail", "e‑mail", "e–mail"],
+        &["한글", "\u{1112}\u{1161}\u{11ab}\u{1100}\u{1173}\u{11af}"],
+        &["ガス", "ｶﾞｽ", "カ\u{3099}ス"],
+        &[
+            "fine day",
+            "ﬁne\u{a0}day",
+            "ＦＩＮＥ\u{3000}𝐃𝐀𝐘",
+            "fi\u{ad}ne d\u{200b}ay",
+        ],
+        &["việt", "vie\u{302}\u{323}t", "VIẸ\u{302}T"],
+    ];
+    let mut index = Index::default();
+    for texts in spellings {
+        let mut posts: Vec<_> =
+            (texts.iter().map(|text| index.post(0, &format!("<{text}>")))).collect();
+        posts.reverse();
+        for term in texts {
+            assert_eq!(txids(&search(&index, "posts", term, 9)), posts, "{term}");
+        }
+    }
+    for other_word in ["cafe", "カス", "viet"] {
+        assert_eq!(search(&index, "posts", other_word, 9), [""; 0]);
+    }
+}
+
+#[test]
 fn psf_search_cuts_each_list_by_the_same_offset() {
     let mut index = Index::default();
     for user in 0..5 {

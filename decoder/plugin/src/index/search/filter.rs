@@ -1,4 +1,4 @@
-//! A Bloom filter of the short byte runs in case-folded text.
+//! A Bloom filter of the short byte runs in folded text.
 
 use alloc::collections::BTreeSet;
 use alloc::string::String;
@@ -7,7 +7,8 @@ use core::cmp::Reverse;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::Text;
-use unicase::UniCase;
+
+use super::fold::fold;
 
 pub const BITS: usize = 4096;
 /// Each byte value has a bit to itself, which tells scripts apart exactly.
@@ -67,7 +68,7 @@ pub struct Term(String);
 impl Term {
     /// `None` if it is blank.
     pub fn new(typed: &str) -> Option<Self> {
-        let term = fold(typed.trim().into());
+        let term = String::from(fold(typed.into()).trim());
         (!term.is_empty()).then_some(Self(term))
     }
 
@@ -85,28 +86,6 @@ impl Term {
         let bits = bits.into_iter().map(|(_, bit)| bit);
         bits.filter(|&bit| seen.insert(bit)).collect()
     }
-}
-
-/// By a locked library's tables: the standard library's change with the compiler.
-fn fold(text: Text) -> String {
-    let text = text.lossy();
-    let (mut folded, mut rest) = (String::with_capacity(text.len()), &*text);
-    // The tables are slow, and most of a text needs none.
-    while !rest.is_empty() {
-        let (ascii, other) = split_at_first(rest, |byte| !byte.is_ascii());
-        let (other, later) = split_at_first(other, |byte| byte.is_ascii());
-        folded.push_str(ascii);
-        if !other.is_empty() {
-            folded.push_str(&UniCase::unicode(other).to_folded_case());
-        }
-        rest = later;
-    }
-    folded.make_ascii_lowercase();
-    folded
-}
-
-fn split_at_first(text: &str, is_wanted: impl Fn(u8) -> bool) -> (&str, &str) {
-    text.split_at(text.bytes().position(is_wanted).unwrap_or(text.len()))
 }
 
 /// `each` is given a bit and the length of its run.

@@ -5,6 +5,7 @@
 //! into one slice per bit, so a term reads only the slices of its own bits.
 
 mod filter;
+mod fold;
 
 use alloc::vec;
 use alloc::vec::Vec;

@@ -15,7 +15,8 @@ pub const INTRODUCTION: &str = "Every route is a GET. Lists run newest first unl
     otherwise, and include pending actions, labelled by `status`. Counts, tallies and amounts are \
     of mined actions only. Treat every text as plain text: anyone can publish anything.";
 
-pub fn document() -> Value {
+/// `root` is the URL that its paths are appended to.
+pub fn document(root: &str) -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize();
     let settings =
         settings.with(|settings| settings.definitions_path = "/components/schemas".into());
@@ -72,6 +73,7 @@ pub fn document() -> Value {
             "version": env!("CARGO_PKG_VERSION"),
             "description": INTRODUCTION,
         },
+        "servers": [{ "url": root }],
         "paths": paths,
         "components": { "schemas": schemas.take_definitions(true) },
     })

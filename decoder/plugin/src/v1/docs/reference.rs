@@ -13,14 +13,14 @@ use crate::http::reply;
 const STYLE: &str = include_str!("reference.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub fn page() -> Response {
-    let document = openapi::document();
+pub fn page(root: &str) -> Response {
+    let document = openapi::document(root);
     let paths = || members(&document["paths"]).map(|(path, item)| (path, &item["get"]));
     let contents: String = paths()
         .map(|(path, route)| format!("<a href='#{}'>{path}</a>", text(&route["operationId"])))
         .collect();
     let routes: String = paths()
-        .map(|(path, operation)| route(path, operation))
+        .map(|(path, operation)| route(root, path, operation))
         .collect();
     let shapes: String = members(&document["components"]["schemas"])
         .map(|(name, schema)| {
@@ -35,7 +35,7 @@ pub fn page() -> Response {
          <meta name='viewport' content='width=device-width'><title>Memo API</title>\
          <style>{STYLE}</style><nav aria-label='Routes'>{contents}</nav><main><h1>Memo API</h1>\
          <p>{}</p><p>Errors are a <a href='#Problem'>Problem</a>. The same description for tools: \
-         <a href='/v1/openapi.json'>openapi.json</a>.</p>\
+         <a href='{root}/v1/openapi.json'>openapi.json</a>.</p>\
          <h2>Routes</h2>{routes}<h2>Shapes</h2>{shapes}</main>",
         prose(INTRODUCTION)
     );
@@ -45,7 +45,7 @@ pub fn page() -> Response {
     page
 }
 
-fn route(path: &str, operation: &Value) -> String {
+fn route(root: &str, path: &str, operation: &Value) -> String {
     let parameters = operation["parameters"].as_array().into_iter().flatten();
     let parameters = parameters.map(|it| (text(&it["name"]), &it["schema"], &it["description"]));
     let returns = match &operation["responses"]["200"]["content"]["application/json"]["schema"] {
@@ -55,7 +55,7 @@ fn route(path: &str, operation: &Value) -> String {
     };
     let heading = match path.contains('{') {
         true => path.into(),
-        false => format!("<a href='{path}'>{path}</a>"),
+        false => format!("<a href='{root}{path}'>{path}</a>"),
     };
     format!(
         "<section id='{}'><h3>GET {heading}</h3><p>{}</p>{}{returns}</section>",
