@@ -73,6 +73,23 @@ test('parameters and the viewer reach the host', async () => {
   assert.equal((await asBob.post(txid, { viewer: alice })).liked, false);
 });
 
+test('topics whose names a path cannot hold are reached, and told apart', async () => {
+  const names = ['.', '..', '...', '-', '%2e'];
+  const messages = [];
+  for (const name of names) messages.push(await stage.act(2, 0x0c, name, `in ${name}`));
+  await stage.act(0, 0x0d, '..');
+  for (const [index, name] of names.entries()) {
+    assert.equal((await memo.topic(name)).name, name);
+    const found = await collect(memo.topicPosts(name));
+    assert.deepEqual(
+      found.map((post) => post.txid),
+      [messages[index]],
+    );
+    const followers = await collect(memo.topicFollowers(name));
+    assert.equal(followers.length, name === '..' ? 1 : 0, name);
+  }
+});
+
 test('the decoder agrees with the host about a transaction', async () => {
   const { network } = await memo.status();
   const { raw, spent, signer, verified, actions, errors } = await memo.transaction(txid);
@@ -88,7 +105,8 @@ test('failures have a code, and the host’s words', async () => {
     parameter: 'limit',
     message: /from 1 to 100/,
   });
-  for (const name of ['..', '', undefined]) await assert.rejects(memo.topic(name), ApiError);
+  for (const name of ['', undefined]) await assert.rejects(memo.topic(name), ApiError);
+  await assert.rejects(memo.post('..'), { code: 'badRequest' });
   await assert.rejects(memo.status({ signal: AbortSignal.abort() }), { name: 'AbortError' });
   assert.throws(() => new MemoClient('localhost:5021'), /expected a host's URL/);
 

@@ -30,6 +30,12 @@ const viteConfig = () => ({ root: project.folder, configFile: false, logLevel: '
 const CONSUMERS = {
   'Node, by import': () => project.node('node.js'),
   'Node, by require': () => project.node('node.cjs'),
+  async "Jest's jsdom"() {
+    const jest = join(ROOT, 'node_modules/.bin/jest');
+    const config = { testEnvironment: 'jsdom', testRegex: 'jsdom\\.cjs$', transform: {} };
+    await run(jest, ['--no-cache', '--config', JSON.stringify(config)], project.folder);
+    return readFileSync(project.path('jsdom.json'), 'utf8');
+  },
   'a bare module script': () => visit('bare.html'),
   '/slim under a strict CSP': () => visit('slim.html'),
   '/slim in a worker': () => visit('worker.html'),

@@ -83,9 +83,10 @@ test('the client has every operation, with its parameters and its reply', async 
   t.after(() => stage.close());
   const { paths, components } = await (await fetch(`${stage.url}/v1/openapi.json`)).json();
   const operations = Object.values(paths).map(({ get }) => get);
+  const setByTheClient = ['lastEventId', 'name'];
   const lines = operations.flatMap(({ operationId: name, parameters = [], responses }) => {
     const options = parameters
-      .filter((it) => it.in === 'query' && !it.required && it.name !== 'lastEventId')
+      .filter((it) => it.in === 'query' && !it.required && !setByTheClient.includes(it.name))
       .map((it) => it.name);
     const method = `MemoClient['${name === 'events' ? 'live' : name}']`;
     const place = parameters.filter((it) => it.required).length;

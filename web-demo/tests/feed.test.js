@@ -222,3 +222,22 @@ test('a paused feed stands still', async (t) => {
   await press(page, 'Resume updates');
   await shows(post(page, txid), 'waits');
 });
+
+test('a hidden tab gives its stream up, and has what it missed when it is shown', async (t) => {
+  const stage = await startStage(t);
+  const page = await open(t, stage.url);
+  const hide = (hidden) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, hidden);
+  await shows(page.locator('#connection'), 'Live');
+
+  const closed = page.waitForEvent('requestfailed', (it) => it.url().includes('/v1/events'));
+  await hide(true);
+  await closed;
+  const txid = await stage.post(0, 'while hidden');
+  await hide(false);
+  await shows(post(page, txid), 'Pending');
+  await shows(page.locator('#connection'), 'Live');
+});

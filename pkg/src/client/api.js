@@ -68,7 +68,7 @@ export class MemoClient {
    * @returns {Promise<Api.Topic>}
    */
   topic(topic, options) {
-    return this.#get(['topics', topic], options);
+    return this.#get(...topicRoute(topic, [], options));
   }
 
   /**
@@ -265,7 +265,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topicPosts(topic, options) {
-    return this.#list(['topics', topic, 'posts'], options);
+    return this.#list(...topicRoute(topic, ['posts'], options));
   }
 
   /**
@@ -275,7 +275,7 @@ export class MemoClient {
    * @returns {List<Api.Link>}
    */
   topicFollowers(topic, options) {
-    return this.#list(['topics', topic, 'followers'], options);
+    return this.#list(...topicRoute(topic, ['followers'], options));
   }
 
   /**
@@ -348,4 +348,17 @@ export class MemoClient {
   #list(path, options) {
     return new List((cursor = options?.cursor) => this.#get(path, { ...options, cursor }));
   }
+}
+
+/**
+ * A URL resolves `.` and `..` away however they are escaped, so those names go in the query.
+ * @param {string} topic
+ * @param {string[]} rest
+ * @param {Api.ListOptions} [options]
+ * @returns {[string[], Api.ListOptions & { name?: string }]}
+ */
+function topicRoute(topic, rest, options = {}) {
+  return topic === '.' || topic === '..'
+    ? [['topics', '-', ...rest], { ...options, name: topic }]
+    : [['topics', topic, ...rest], options];
 }

@@ -130,6 +130,7 @@
  * @property {string | null} hash
  * @property {number | null} finalHeight
  * @property {number | null} nodeHeight
+ * @property {number} [unverifiedTransactions] Mined ones whose authors the node could not prove.
  * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string }} plugin
  */

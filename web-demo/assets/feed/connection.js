@@ -68,7 +68,7 @@ export class Connection extends EventTarget {
     let [answers, hasOpened] = [false, false];
 
     const review = () => {
-      if (signal.aborted) return;
+      if (signal.aborted || (answers && document.hidden)) return;
       const isLive = answers && stream?.state === 'open';
       const isNew =
         answers && !hasOpened && stream?.state !== 'closed' && this.state === 'connecting';
@@ -77,6 +77,18 @@ export class Connection extends EventTarget {
       this.#report(isLive ? 'live' : isNew ? 'connecting' : 'lost');
     };
     signal.addEventListener('abort', () => stream?.close());
+
+    // A browser opens six connections to a host without HTTP/2, so hidden tabs give theirs up.
+    const listenIfShown = () => {
+      if (document.hidden) stream?.close();
+      else if (answers && (!stream || stream.state === 'closed')) stream = this.#listen(review);
+    };
+    const onVisibility = () => {
+      if (!document.hidden && this.state === 'live')
+        [hasOpened, this.state] = [false, 'connecting'];
+      listenIfShown();
+    };
+    document.addEventListener('visibilitychange', onVisibility, { signal });
 
     for (;;) {
       const heard = await askStatus(api);
@@ -92,7 +104,7 @@ export class Connection extends EventTarget {
         // A host that is catching up, or that refuses the stream, still moves on.
         if (heard.hash !== this.status?.hash) this.#changed();
         this.status = heard;
-        if (!stream || stream.state === 'closed') stream = this.#listen(review);
+        listenIfShown();
       }
       review();
       await new Promise((resolve) => setTimeout(resolve, STATUS_INTERVAL_MS));

@@ -1,8 +1,8 @@
-// A plain file server on loopback, which knows nothing of the page.
+// Servers on loopback that know nothing of the page.
 
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer, request as forward } from 'node:http';
 import { extname, join } from 'node:path';
 
 const TYPES = {
@@ -25,10 +25,28 @@ export async function serveFolder(folder) {
     });
     response.end(content);
   });
+  return { ...(await listen(server)), requests };
+}
+
+/** Passes what is under `prefix` on to `host`, and has nothing else. */
+export function serveUnder(prefix, host) {
+  const server = createServer((request, response) => {
+    if (!request.url.startsWith(`${prefix}/`)) return void response.writeHead(404).end();
+    const url = host + request.url.slice(prefix.length);
+    const upstream = forward(url, { headers: request.headers }, (reply) => {
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    });
+    response.on('close', () => upstream.destroy());
+    upstream.on('error', () => response.destroy()).end();
+  });
+  return listen(server);
+}
+
+async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => {
     server.close();
     server.closeAllConnections();
   };
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+  return { url: `http://127.0.0.1:${server.address().port}`, close };
 }

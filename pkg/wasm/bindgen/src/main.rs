@@ -1,9 +1,13 @@
 //! `memo-bindgen MODULE FOLDER` writes `glue.js`, `glue.d.ts` and `glue_bg.wasm`.
 
-use std::env;
+use std::path::Path;
+use std::{env, fs};
 
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
+
+/// In place of the globals, which the glue would use as soon as it loads.
+const TEXT_CODECS: &str = "import { TextDecoder, TextEncoder } from '../decoder/utf8.js';\n";
 
 fn main() -> Result<()> {
     let [_, module, folder] = &env::args_os().collect::<Vec<_>>()[..] else {
@@ -18,5 +22,8 @@ fn main() -> Result<()> {
         .omit_default_module_path(true)
         .remove_name_section(true)
         .remove_producers_section(true)
-        .generate(folder)
+        .generate(folder)?;
+    let glue = Path::new(folder).join("glue.js");
+    let code = fs::read_to_string(&glue)?;
+    Ok(fs::write(glue, [TEXT_CODECS, &code].concat())?)
 }
