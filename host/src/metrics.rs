@@ -104,6 +104,11 @@ impl Metrics {
                 report.tip_age_seconds.map(|it| it as f64),
             ),
             (
+                "unverified_transactions",
+                "Mined ones of which the node could not tell all that they spend",
+                Some(report.unverified_transactions as f64),
+            ),
+            (
                 "mempool_pending",
                 "Pending transactions that are shown",
                 count(mempool.pending),

@@ -3,7 +3,7 @@
 use memo_testkit::{Fault, FaultRule, Host, NodeConfig, Story};
 
 use crate::story::{assert_state, final_chain};
-use crate::support::{assert_mentions, mine_post, one_post, post_text, serve};
+use crate::support::{POST, alice, assert_mentions, mine_post, one_post, post_text, serve};
 
 /// Holds `fault` on a running host while a block arrives, and returns the one warning.
 fn outlast(fault: impl Into<FaultRule>, health: &str) -> String {
@@ -58,6 +58,28 @@ fn a_corrupt_block() {
         &outlast(Fault::CorruptBlock, "stuck"),
         &["block 3", "merkle root"],
     );
+}
+
+#[test]
+fn a_block_whose_last_transactions_are_repeated() {
+    for (posts, repeated) in [(2, 1), (5, 2)] {
+        let (mut chain, _) = one_post();
+        let node = serve(&chain);
+        let mut host = Host::synced(&node);
+        node.inject(Fault::RepeatedTail(repeated));
+        (1..posts).for_each(|_| _ = chain.memo(&alice(), POST, &[b"once"]));
+        mine_post(&mut chain, "once");
+        node.connect(chain.tip());
+
+        host.wait_for("a second try", |host| {
+            assert_eq!(host.status()["height"], 2);
+            (node.calls("getblock 0") > 4).then_some(())
+        });
+        assert_mentions(&only_warning(&host), &["block 3", "repeats"]);
+        node.clear_faults();
+        host.wait_for_tip(&node);
+        assert_eq!(host.json("/posts/recent")["pagination"]["total"], posts + 1);
+    }
 }
 
 #[test]

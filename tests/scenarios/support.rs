@@ -51,6 +51,47 @@ pub fn busy_chain() -> (ChainBuilder, Vec<Txid>) {
     (chain, memos)
 }
 
+/// Mines what random activity lacks: payments that several actions share, before and after their
+/// posts, and texts that search has to fold. Alice is tipped 7,000 satoshis.
+pub fn mine_state_edges(chain: &mut ChainBuilder) {
+    const LIKE: u8 = 0x04;
+    const SEND: u8 = 0x24;
+    let (bob, carol) = (Account::new(1), Account::new(2));
+    for (is_liked_first, satoshis) in [(false, 3000), (true, 4000)] {
+        let texts = [
+            "İstanbul",
+            "cafe\u{301}",
+            "don’t",
+            "❤\u{fe0f}",
+            "ﬁ Ｗ",
+            "ΟΔΟΣ",
+        ];
+        let posts = texts.map(|text| chain.memo(&alice(), POST, &[text.as_bytes()]));
+        if is_liked_first {
+            chain.hold(posts[0]);
+        }
+        chain.mine();
+        let likes = (posts.map(script::wire).iter())
+            .fold(chain.tx(&bob), |tx, post| tx.memo(LIKE, &[post]));
+        likes.pay(&alice(), satoshis).send();
+        chain.mine();
+        if is_liked_first {
+            chain.release(posts[0]);
+        }
+    }
+    let sends = chain.tx(&bob).memo(SEND, &[&carol.key_hash(), b"one"]);
+    let sends = sends.memo(SEND, &[&carol.key_hash(), b"two"]);
+    sends.pay(&carol, 900).send();
+    chain.mine();
+}
+
+/// Opens a stopped host's database, to make what no host of today would.
+pub fn edit_database(host: &Host, edit: impl FnOnce(&rocksdb::DB)) {
+    let path = host.data_dir().join("db");
+    let families = rocksdb::DB::list_cf(&Default::default(), &path).unwrap();
+    edit(&rocksdb::DB::open_cf(&Default::default(), &path, families).unwrap());
+}
+
 #[track_caller]
 pub fn digest(host: &Host) -> String {
     let digest = host.run(&["digest"]).text().trim_end().to_owned();

@@ -8,7 +8,6 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::{Message, Tell, progress};
-use crate::events::Filter;
 use crate::index::View;
 use crate::sandbox::{Request, Response, Transaction};
 
@@ -47,11 +46,7 @@ pub fn run(view: &Arc<View>, selection: &Selection, tell: Tell) -> Result<()> {
             .extend_pairs(kinds)
             .finish(),
     };
-    let filter = Filter::from(
-        plugin
-            .subscribe(view.clone(), &context, &request)?
-            .map_err(refusal)?,
-    );
+    let filter = (plugin.subscribe(view.clone(), &context, &request)?).map_err(refusal)?;
 
     let mut lines = String::new();
     let first = from.max(chain.origin().start_height);

@@ -22,7 +22,7 @@ use wasmtime::Engine;
 pub use self::export::Selection;
 pub use self::running::Running;
 pub use self::schedule::Schedule;
-pub use self::socket::serve;
+pub use self::socket::{listen, serve};
 pub use self::upkeep::keep_up;
 use crate::index::View;
 use crate::sandbox::{DEFAULT_PLUGIN, Plugin};

@@ -64,6 +64,7 @@ impl Running {
             };
             let tip = view.chain.tip();
             if view.chain.origin().start_height == archive.origin().start_height
+                && view.chain.revision() == archive.revision()
                 && view.chain.next_height() >= wanted.min(archive.next_height())
                 && tip.map_or(Ok(true), |tip| archive.contains(tip))?
             {

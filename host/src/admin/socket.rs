@@ -25,20 +25,21 @@ enum Line {
 }
 
 /// The caller must have claimed `folder`.
-pub fn serve(folder: &Path, host: Running) -> Result<()> {
-    let listener = listen(folder)
-        .with_context(|| format!("cannot create {}", folder.join(SOCKET).display()))?;
+pub fn listen(folder: &Path) -> Result<UnixListener> {
+    bind(folder).with_context(|| format!("cannot create {}", folder.join(SOCKET).display()))
+}
+
+pub fn serve(listener: &UnixListener, host: Running) -> Result<()> {
     let host = Arc::new(host);
-    thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let host = host.clone();
-            thread::spawn(move || answer(&stream, &host));
-        }
-    });
+    for stream in listener.incoming().flatten() {
+        let (host, thread) = (host.clone(), thread::Builder::new().name("command".into()));
+        // Without a thread, the operator sees the connection close.
+        let _ = thread.spawn(move || answer(&stream, &host));
+    }
     Ok(())
 }
 
-fn listen(folder: &Path) -> io::Result<UnixListener> {
+fn bind(folder: &Path) -> io::Result<UnixListener> {
     env::set_current_dir(folder)?;
     // Left by an earlier host, if it is there at all.
     let _ = fs::remove_file(SOCKET);

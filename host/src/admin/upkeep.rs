@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
 use tracing::{debug, info};
 
 use super::Schedule;
 use crate::shutdown::Shutdown;
 use crate::status::{Health, Status};
-use crate::store::Database;
+use crate::store::{Compactor, Database};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Returns on shutdown.
 pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shutdown: &Shutdown) {
-    let (mut looked_at, mut settled) = (None, None);
+    let (mut looked_at, mut compactor) = (None, Compactor::default());
     while shutdown.sleep(WATCH_INTERVAL) {
         let report = status.report();
         let (Health::Ok, Some(height)) = (report.status, report.height) else {
@@ -25,7 +24,7 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
             && let generation = roster.active.generation
             && looked_at.replace((generation, height)) != Some((generation, height))
         {
-            match compact(database, generation, &mut settled) {
+            match compactor.compact(database, generation) {
                 _ if shutdown.is_requested() => return,
                 Ok(true) => info!("the state is compacted"),
                 Ok(false) => {}
@@ -35,16 +34,4 @@ pub fn keep_up(mut backups: Schedule, database: &Database, status: &Status, shut
         }
         backups.back_up_if_due(database, status, (report.start_height, height));
     }
-}
-
-/// `settled` is the generation that has the options for the tip.
-fn compact(database: &Database, generation: u32, settled: &mut Option<u32>) -> Result<bool> {
-    Database::put_readers_before_compaction()?;
-    let compacted = database.compact_if_scattered(generation)?;
-    // Afterwards, or RocksDB would begin to merge the same runs by itself.
-    if *settled != Some(generation) {
-        database.keep_runs_few(generation)?;
-        *settled = Some(generation);
-    }
-    Ok(compacted)
 }

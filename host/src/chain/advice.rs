@@ -13,7 +13,7 @@ pub fn on_tx_index(tx_index: TxIndex) {
         TxIndex::Building => {
             info!("catching up is slower until the node has built its transaction index")
         }
-        TxIndex::Ready => {}
+        TxIndex::Ready | TxIndex::Unknown => {}
     }
 }
 

@@ -8,16 +8,17 @@ use anyhow::Result;
 use tracing::{debug, info};
 
 use super::fetch::Prefetch;
+use super::mender::Mender;
 use super::origin::{self, WrongNode};
 use super::recent::RecentOutputs;
-use super::{advice, rescan, spent};
+use super::{advice, identity, rescan, spent};
 use crate::index::Update;
 use crate::mempool::Hints;
 use crate::metrics::METRICS;
 use crate::node::{Backoff, ChainInfo, Node, NodeError, TxIndex};
 use crate::shutdown::Shutdown;
-use crate::status::Status;
-use crate::store::{ArchivedBlock, BlockId, Chain, Damaged, Database, Origin};
+use crate::status::{NodeState, Status};
+use crate::store::{ArchivedBlock, BlockId, Chain, Database, Origin, StorageWatch};
 use crate::wire::Prefixes;
 
 /// Further behind than this, the host leaves the mempool alone. Closer, it takes
@@ -27,6 +28,8 @@ pub const CATCHING_UP_BLOCKS: u32 = 100;
 const HANDOVER_INTERVAL: Duration = Duration::from_millis(100);
 /// A long catch-up pauses after this many blocks to look at the node afresh.
 const BLOCKS_PER_ROUND: u32 = 5_000;
+/// A node that is behind announces little, so it is asked at least this often.
+const WAITING_POLL: Duration = Duration::from_secs(1);
 const RESCAN_RETRY: Duration = Duration::from_secs(1);
 /// Hashes compared per call while looking for a fork.
 const FORK_SEARCH_STEP: u32 = 32;
@@ -65,8 +68,11 @@ impl Follower {
     pub fn run(self) -> Result<()> {
         let mut said = Said::default();
         let (mut backoff, mut recent) = (Backoff::default(), RecentOutputs::default());
+        let (mut mender, mut storage) = (Mender::default(), StorageWatch::default());
         loop {
-            let pause = match self.round(&mut said, &mut recent) {
+            let outcome = self.round(&mut said, &mut recent, &mut mender);
+            storage.note(&self.database, &outcome);
+            let pause = match outcome {
                 Ok(pause) => {
                     self.status.archiving.recovered("archiving has resumed");
                     backoff = Backoff::default();
@@ -87,8 +93,17 @@ impl Follower {
     }
 
     /// Moves towards the node's tip, and returns how long to pause.
-    fn round(&self, said: &mut Said, recent: &mut RecentOutputs) -> Result<Duration> {
+    fn round(
+        &self,
+        said: &mut Said,
+        recent: &mut RecentOutputs,
+        mender: &mut Mender,
+    ) -> Result<Duration> {
+        mender.count_once(&self.database, &self.status)?;
         let node = self.node.chain_info()?;
+        if self.status.node_tip() != Some(node.tip()) {
+            identity::check(&self.node, &node)?;
+        }
         let chain = self.chain_for(&node)?;
         if !std::mem::replace(&mut said.connected, true) {
             info!(
@@ -98,31 +113,36 @@ impl Follower {
             self.tx_index(said)?;
             advice::on_zmq(&self.node, self.settings.zmq_port, self.settings.is_local)?;
         }
-        self.status.saw_node(BlockId {
-            height: node.height,
-            hash: node.hash,
-        });
-        if chain.tip().is_some_and(|tip| tip.hash == node.hash) {
-            self.mempool.polled_at_tip();
-            return self.rescan(&chain, &node);
-        }
-
-        let fork = self.last_common_block(&chain, &node)?;
-        let first = fork.map_or(chain.origin().start_height, |fork| fork.height + 1);
-        if first > node.height
-            && (node.syncing || fork.is_none())
-            && self.is_behind(&node, &chain)?
-        {
-            if !std::mem::replace(&mut said.waiting, true) {
-                let wanted = chain.tip().map_or(first, |tip| tip.height);
+        let is_behind = self.is_behind(&node, &chain)?;
+        let state = match is_behind {
+            _ if node.syncing => NodeState::Syncing,
+            true => NodeState::Behind,
+            false => NodeState::Current,
+        };
+        self.status.saw_node(node.tip(), state);
+        let was_waiting = std::mem::replace(&mut said.waiting, is_behind);
+        if is_behind {
+            if !was_waiting {
+                let wanted = chain.tip().map_or(chain.next_height(), |tip| tip.height);
                 info!(
                     "waiting for the node, at height {}, to reach {wanted}",
                     node.height
                 );
             }
-            return Ok(self.settings.poll_interval);
+            self.mempool.catching_up();
+            return Ok(self.settings.poll_interval.min(WAITING_POLL));
         }
-        said.waiting = false;
+        if chain.tip().is_some_and(|tip| tip.hash == node.hash) {
+            self.mempool.polled_at_tip();
+            let pause = self.rescan(&chain, &node, mender)?;
+            return Ok(pause.min(self.mend(&chain, &node, mender)?));
+        }
+
+        let fork = self.last_common_block(&chain, &node)?;
+        let first = fork.map_or(chain.origin().start_height, |fork| fork.height + 1);
+        if first == 0 && chain.tip().is_some() {
+            return Err(WrongNode::Genesis(node.chain).into());
+        }
         origin::check_pruning(&node, first)?;
         if let Some(tip) = chain.tip().filter(|&tip| Some(tip) != fork) {
             let depth = tip.height + 1 - first;
@@ -136,16 +156,25 @@ impl Follower {
         let end = (node.height + 1).min(first + BLOCKS_PER_ROUND);
         let (base, tx_index) = (chain.ending_at(fork)?, self.tx_index(said)?);
         let outcome = self.archive(base, first..end, tx_index, recent);
+        let counted = mender.count(&self.database, &self.status);
         self.hand_over()?;
-        outcome?;
+        outcome.and(counted)?;
         if end > node.height {
             self.mempool.reached_new_tip();
         }
         Ok(Duration::ZERO)
     }
 
+    /// Asks again for spent outputs that the node could not tell, and returns when to go on.
+    fn mend(&self, chain: &Chain, node: &ChainInfo, mender: &mut Mender) -> Result<Duration> {
+        if mender.work(chain, (&self.node, node), &self.database, &self.status)? {
+            self.hand_over()?;
+        }
+        Ok(mender.pause())
+    }
+
     /// Takes a rescan a slice further, if there is one. Its failures are its own.
-    fn rescan(&self, chain: &Chain, node: &ChainInfo) -> Result<Duration> {
+    fn rescan(&self, chain: &Chain, node: &ChainInfo, mender: &mut Mender) -> Result<Duration> {
         let Some(widening) = self.database.widening()? else {
             return Ok(self.settings.poll_interval);
         };
@@ -154,6 +183,7 @@ impl Follower {
                 self.status.rescanning.recovered("the rescan has resumed");
                 if is_complete {
                     info!("the rescan is complete");
+                    mender.count(&self.database, &self.status)?;
                     self.hand_over()?;
                 }
                 Ok(Duration::ZERO)
@@ -192,12 +222,27 @@ impl Follower {
         }
     }
 
-    /// Whether a node that lacks our newest blocks has yet to see them, rather than dropped them.
+    /// Whether the node is below the archive's tip because it has yet to get there, as after a
+    /// reindex or a restore, and not because it has disconnected blocks.
     fn is_behind(&self, node: &ChainInfo, chain: &Chain) -> Result<bool> {
-        Ok(match chain.tip() {
-            Some(tip) => node.headers > node.height || !self.node.knows(tip.hash)?,
-            None => true,
-        })
+        let is_below_start = node.height < chain.origin().start_height;
+        let Some(tip) = chain.tip() else {
+            return Ok(is_below_start);
+        };
+        let is_on_our_chain = is_below_start || chain.contains(node.tip())?;
+        let has_settled = !node.syncing && node.headers <= node.height;
+        if node.height >= tip.height || has_settled && !is_on_our_chain {
+            return Ok(false);
+        }
+        if !self.node.knows(tip.hash)? {
+            return Ok(true);
+        }
+        // It may have got the header of our tip only since `node` was read.
+        let now = self.node.chain_info()?;
+        // Invalidating a block lowers `headers`, and parking one does not.
+        Ok(now.hash != node.hash
+            || now.headers > now.height
+                && (now.syncing || !self.node.has_rejected_branch_at(tip.height)?))
     }
 
     fn last_common_block(&self, chain: &Chain, node: &ChainInfo) -> Result<Option<BlockId>> {
@@ -294,7 +339,5 @@ fn note_archived(blocks: &[ArchivedBlock], scanned: usize) {
 }
 
 fn is_fatal(error: &anyhow::Error) -> bool {
-    error.is::<WrongNode>()
-        || error.is::<Damaged>()
-        || error.downcast_ref().is_some_and(NodeError::is_fatal)
+    error.is::<WrongNode>() || error.downcast_ref().is_some_and(NodeError::is_fatal)
 }

@@ -3,6 +3,8 @@
 mod advice;
 mod fetch;
 mod follower;
+mod identity;
+mod mender;
 mod origin;
 mod rank;
 mod recent;

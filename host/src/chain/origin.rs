@@ -1,7 +1,7 @@
 //! Whether a node can feed a data folder, and where a new folder starts.
 
 use crate::node::ChainInfo;
-use crate::store::Origin;
+use crate::store::{BlockId, Origin};
 use crate::wire::Prefixes;
 
 /// Memo began in April 2018, just after this block.
@@ -9,6 +9,30 @@ const MAINNET_START_HEIGHT: u32 = 525_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum WrongNode {
+    #[error(
+        "the node calls its network \"{name}\", as {software} does, and that is not supported: \
+         point RPC_IP and RPC_PORT at Bitcoin Cash Node"
+    )]
+    Software {
+        name: String,
+        software: &'static str,
+    },
+    #[error(
+        "the node is on {found}, not on Bitcoin Cash's \"{network}\" network: its block {} is {}; \
+         point RPC_IP and RPC_PORT at a Bitcoin Cash node",
+        block.height,
+        block.hash
+    )]
+    Chain {
+        network: String,
+        found: String,
+        block: BlockId,
+    },
+    #[error(
+        "the node is on another \"{0}\" chain than the data folder, with another genesis block: \
+         point RPC_IP and RPC_PORT at the earlier node, or use another --data-dir"
+    )]
+    Genesis(String),
     #[error(
         "the node is on the network \"{node}\" but the data folder holds \"{data}\": point RPC_IP \
          and RPC_PORT at a \"{data}\" node, or use another --data-dir"

@@ -53,6 +53,15 @@ pub fn scan(
     if root != Some(header.merkle_root.to_raw_hash()) {
         return Err(damaged("does not match its merkle root"));
     }
+    // Two other lists give a true block's root. The tree repeats the last hash of an odd level, so
+    // one is the block with its last transactions repeated...
+    if (txids.split_last()).is_some_and(|(last, others)| others.contains(last)) {
+        return Err(damaged("repeats its last transactions"));
+    }
+    // ...and the other is an inner level, whose pairs of hashes may parse as transactions.
+    if !matches!(wire::outpoints(transactions[0])[..], [only] if only.is_null()) {
+        return Err(damaged("does not start with a coinbase"));
+    }
 
     Ok(ScannedBlock {
         block: ArchivedBlock {

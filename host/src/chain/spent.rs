@@ -94,9 +94,10 @@ pub fn resolve(
 ) -> Result<()> {
     let mut unresolved = Unresolved::of(blocks.iter_mut().flat_map(|b| &mut b.transactions));
     unresolved.fill_from_archive(archive)?;
-    if tx_index == TxIndex::Ready {
+    if matches!(tx_index, TxIndex::Ready | TxIndex::Unknown) {
         let parents = unresolved.parents();
-        node.raw_transactions(&parents, |parent, raw| unresolved.fill(parent, &raw))?;
+        let fill = |parent, raw: Vec<u8>| unresolved.fill(parent, &raw);
+        node.optional(node.raw_transactions(&parents, fill))?;
     }
     for block in blocks {
         from_undo_data(block, node)?;
@@ -108,8 +109,7 @@ pub fn resolve(
 fn from_undo_data(block: &mut ArchivedBlock, node: &Node) -> Result<(), NodeError> {
     let BlockId { height, hash } = block.id;
     let mut lacking: HashMap<Txid, _> = (block.transactions.iter_mut())
-        // Rank 0 is the coinbase, which spends nothing.
-        .filter(|transaction| transaction.rank > 0 && transaction.spent.contains(&None))
+        .filter(|transaction| transaction.has_gap())
         .map(|transaction| (transaction.txid(), &mut transaction.spent))
         .collect();
 

@@ -2,8 +2,10 @@
 
 mod console;
 mod decode;
+mod dotenv;
 mod keys;
 mod logging;
+mod paths;
 mod progress;
 mod run;
 mod settings;
@@ -11,12 +13,13 @@ mod status;
 mod threads;
 
 use std::io::{self, ErrorKind, Write};
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use indicatif::MultiProgress;
+use tracing::{info, warn};
 
 use self::console::plugin_file;
 use self::logging::LogFormat;
@@ -47,6 +50,7 @@ enum Command {
     /// Fetch what the archive lacks for a plugin, or for a lower --start-block-height
     Rescan {
         /// The plugin whose prefixes are wanted [default: the one that was last refused]
+        #[arg(value_parser = paths::parser())]
         file: Option<PathBuf>,
     },
     /// Print a hash of the confirmed state, which is equal on hosts that agree
@@ -54,9 +58,15 @@ enum Command {
     /// Print confirmed actions as JSON Lines
     Export(Selection),
     /// Make a backup in a new folder, while the host serves or is stopped
-    Backup { destination: PathBuf },
+    Backup {
+        #[arg(value_parser = paths::absolute_parser())]
+        destination: PathBuf,
+    },
     /// Verify a backup, and fill a new --data-dir from it
-    Restore { source: PathBuf },
+    Restore {
+        #[arg(value_parser = paths::parser())]
+        source: PathBuf,
+    },
 }
 
 #[derive(Subcommand)]
@@ -75,6 +85,7 @@ enum PluginCommand {
 #[group(required = true, multiple = false)]
 struct Candidate {
     /// A WASM component
+    #[arg(value_parser = paths::parser())]
     file: Option<PathBuf>,
     /// The plugin that came with this binary
     #[arg(long)]
@@ -86,20 +97,17 @@ pub fn main() -> ExitCode {
     // A reader that has had enough, such as `head`, is no error.
     let is_closed_pipe = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
     let mut log_format = LogFormat::Plain;
-    let outcome = settings::parse().and_then(
-        |(
-            Cli {
-                command,
-                mut settings,
-            },
-            obsolete,
-        )| {
-            let bars = MultiProgress::new();
-            (settings.obsolete, log_format) = (obsolete, settings.log_format);
-            logging::start(&settings, bars.clone());
-            dispatch(command, &settings, &bars)
-        },
-    );
+    let outcome = settings::parse().and_then(|(Cli { command, settings }, remarks)| {
+        let bars = MultiProgress::new();
+        log_format = settings.log_format;
+        logging::start(&settings, bars.clone());
+        (remarks.warnings.iter()).for_each(|warning| warn!("{warning}"));
+        if matches!(command, Command::Run) && !remarks.obsolete.is_empty() {
+            let names = remarks.obsolete.join(", ");
+            info!("these variables of PSF's mean nothing here: {names}");
+        }
+        dispatch(command, &settings, &bars)
+    });
     match outcome {
         Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
             match log_format {
@@ -134,7 +142,7 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
         },
         Command::Digest => Reading::Digest.into(),
         Command::Export(selection) => Reading::Export(selection).into(),
-        Command::Backup { destination } => Reading::Backup(path::absolute(destination)?).into(),
+        Command::Backup { destination } => Reading::Backup(destination).into(),
     };
     console::execute(settings, command)
 }

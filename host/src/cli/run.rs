@@ -11,16 +11,17 @@ use tokio::sync::oneshot;
 use tracing::{info, warn};
 
 use super::keys::Keys;
-use super::threads::{Essential, Threads};
-use super::{Settings, progress};
+use super::threads::Threads;
+use super::{Settings, paths, progress};
 use crate::http;
 use crate::store::{DataFolder, Database, Origin};
 
 pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
-    if !settings.obsolete.is_empty() {
-        info!(
-            "these variables of PSF's mean nothing here: {}",
-            settings.obsolete.join(", ")
+    if paths::is_unexpanded(&settings.data_dir) {
+        warn!(
+            "the data folder is ./{}, which an earlier version made: stop the host and move it \
+             under the home folder",
+            settings.data_dir.display()
         );
     }
     let refuse_empty = |is_empty: bool| {
@@ -62,15 +63,13 @@ async fn serve(
     }
 
     let address = listener.local_addr()?;
-    let (
-        threads,
-        Essential {
-            follower,
-            mut indexer,
-        },
-    ) = Threads::start(settings, folder, database, || announce(address, folder))?;
+    let (threads, mut failures, indexer) =
+        Threads::start(settings, folder, database, || announce(address, folder))?;
     let bars = bars.clone();
-    threads.spawn(move |it| progress::show(&it.status, &bars, &it.shutdown));
+    threads.spawn("progress", move |it| {
+        progress::show(&it.status, &bars, &it.shutdown);
+        Ok(())
+    })?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let subscribers = settings.max_subscribers as usize;
     let server = http::serve(
@@ -84,25 +83,24 @@ async fn serve(
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
         Ok(()) = quitting => Ok(()),
-        outcome = follower => outcome.context("the follower crashed").flatten(),
+        Some(failure) = failures.recv() => Err(failure),
         outcome = server => outcome.context("the HTTP server failed"),
-        outcome = &mut indexer => return outcome.context("the indexer crashed"),
     };
     threads.stop();
-    indexer.await?;
+    // A panic in it is among the failures.
+    let _ = indexer.join();
+    let outcome = outcome.and(failures.try_recv().map_or(Ok(()), Err));
     outcome.inspect(|()| info!("stopped"))
 }
 
 fn listen(address: SocketAddr) -> Result<TcpListener> {
-    let listener = TcpListener::bind(address).map_err(|error| match error.kind() {
+    http::listen(address).map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!(
             "port {} is already in use: stop the program that has it, or choose another PORT",
             address.port()
         ),
         _ => anyhow!("cannot listen on {address} ({error}): check BIND and PORT"),
-    })?;
-    listener.set_nonblocking(true)?;
-    Ok(listener)
+    })
 }
 
 fn announce(address: SocketAddr, folder: &DataFolder) {

@@ -1,17 +1,21 @@
 //! Settings: a flag wins over the environment, which wins over `.env`.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::{IsADirectory, NotFound};
 use std::net::{IpAddr, Ipv6Addr};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail};
 use axum::http::uri::Authority;
 use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
-use clap::{ArgAction, Args, Parser};
-use dotenv::{EnvLoader, EnvMap, EnvSequence};
+use clap::{ArgAction, Args, Command, Parser};
+use itertools::Itertools;
 
+use super::dotenv::DotEnv;
 use super::logging::LogFormat;
+use super::paths;
 use crate::node::{Credentials, Endpoint};
 
 const OBSOLETE: [&str; 13] = [
@@ -34,7 +38,7 @@ const OBSOLETE: [&str; 13] = [
 #[command(next_help_heading = "Settings (also read from the environment and from ./.env)")]
 pub struct Settings {
     /// Where the archive and the index are kept
-    #[arg(long, env, global = true, default_value = "memo-data")]
+    #[arg(long, env, global = true, default_value = "memo-data", value_parser = paths::data_dir_parser())]
     pub data_dir: PathBuf,
 
     /// The node's host name or IP address
@@ -59,7 +63,7 @@ pub struct Settings {
     pub rpc_pass: String,
 
     /// The node's .cookie file, to use in place of a user and password
-    #[arg(long, env, global = true, alias = "rpc-cookie", value_parser = absolute)]
+    #[arg(long, env, global = true, alias = "rpc-cookie", value_parser = paths::absolute_parser())]
     rpc_cookie_file: Option<PathBuf>,
 
     /// The port at RPC_IP where the node publishes rawtx and hashblock or rawblock; 0 for none
@@ -118,9 +122,6 @@ pub struct Settings {
     #[arg(long, env, global = true, default_value_t = 0)]
     pub debug_level: u8,
 
-    #[arg(skip)]
-    pub obsolete: Vec<&'static str>,
-
     /// How many blocks back PSF's notifications route looks [default: 25000]
     #[arg(long, env, global = true)]
     notification_block_window: Option<u32>,
@@ -164,61 +165,81 @@ impl Settings {
     }
 }
 
-/// With the names of PSF's variables that are set and have no meaning here.
-pub fn parse<Cli: Parser>() -> Result<(Cli, Vec<&'static str>)> {
-    let file = read_dotenv()?;
-    let is_set = |name: &&str| file.contains_key(name) || std::env::var_os(name).is_some();
-    let obsolete = OBSOLETE.into_iter().filter(is_set).collect();
-    let command = Cli::command().mut_args(|argument| {
-        let Some(name) = argument.get_env().map(ToOwned::to_owned) else {
+/// What is said about the settings once logging has started.
+#[derive(Default)]
+pub struct Remarks {
+    pub warnings: Vec<String>,
+    /// PSF's variables that are set and have no meaning here.
+    pub obsolete: Vec<&'static str>,
+}
+
+pub fn parse<Cli: Parser>() -> Result<(Cli, Remarks)> {
+    // Flags alone come first, so that help needs no variable to be right.
+    let typed = command::<Cli>(None).try_get_matches().map_err(explain)?;
+    // It needs no setting, and may be run beside another program's variables.
+    if typed.subcommand_name() == Some("decode") {
+        let matches = command::<Cli>(Some(&DotEnv::default())).try_get_matches();
+        let cli = Cli::from_arg_matches(&matches.unwrap_or(typed))?;
+        return Ok((cli, Remarks::default()));
+    }
+
+    let file = match fs::read(".env") {
+        Ok(bytes) => DotEnv::parse(&bytes),
+        // Python's virtual environments are often folders of this name.
+        Err(error) if matches!(error.kind(), NotFound | IsADirectory) => DotEnv::default(),
+        Err(error) if typed.subcommand_name() == Some("run") => bail!("cannot read .env: {error}"),
+        Err(error) => DotEnv {
+            warnings: vec![format!("cannot read .env, so it is skipped: {error}")],
+            ..DotEnv::default()
+        },
+    };
+    let matches = command::<Cli>(Some(&file)).try_get_matches();
+    let is_set = |name: &&str| file.values.contains_key(*name) || env::var_os(name).is_some();
+    let remarks = Remarks {
+        obsolete: OBSOLETE.into_iter().filter(is_set).collect(),
+        warnings: file.warnings,
+    };
+    let matches = matches.map_err(|error| with_remedy(&error))?;
+    Ok((Cli::from_arg_matches(&matches)?, remarks))
+}
+
+/// Without a `file`, the environment is not read either.
+fn command<Cli: Parser>(file: Option<&DotEnv>) -> Command {
+    Cli::command().mut_args(|argument| {
+        let Some(name) = argument.get_env().map(|name| name.display().to_string()) else {
             return argument;
         };
         // As in PSF's programs, an empty variable counts as unset.
-        let unset = std::env::var_os(&name).is_none_or(|value| value.is_empty());
+        let unset = file.is_none() || env::var_os(&name).is_none_or(|value| value.is_empty());
         let argument = if unset { argument.env(None) } else { argument };
-        let name = name.to_string_lossy();
         let help = format!(
             "{} [env: {name}]",
             argument.get_help().cloned().unwrap_or_default()
         );
         let argument = argument.hide_env(true).help(help);
-        match file.get(&name).filter(|value| !value.is_empty()) {
-            Some(value) => argument.default_value(value.clone()),
-            None => argument,
+        match file.and_then(|file| file.values.get(&name)) {
+            Some(value) if !value.is_empty() => argument.default_value(value.clone()),
+            _ => argument,
         }
-    });
-    match command.try_get_matches() {
-        Ok(matches) => Ok((Cli::from_arg_matches(&matches)?, obsolete)),
-        // Clap speaks only of the flag, which the operator may never have typed.
-        Err(error) if error.kind() == ErrorKind::ValueValidation => {
-            let message = error.to_string();
-            let cause = message.lines().next().unwrap_or_default();
-            bail!(
-                "{}; correct the flag, or the variable in the environment or in .env",
-                cause.trim_start_matches("error: ")
-            )
-        }
-        Err(error) => error.exit(),
+    })
+}
+
+/// Exits for help, the version and wrong usage.
+fn explain(error: clap::Error) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::ValueValidation => with_remedy(&error),
+        _ => error.exit(),
     }
 }
 
-fn read_dotenv() -> Result<EnvMap> {
-    // Python's virtual environments often have this name.
-    if Path::new(".env").is_dir() {
-        return Ok(EnvMap::new());
-    }
-    let loader = EnvLoader::new().sequence(EnvSequence::InputOnly);
-    loader.required(false).load().map_err(|error| match error {
-        // The library's message quotes the line, which may hold the password.
-        dotenv::Error::Parse(error, _) => {
-            anyhow!(
-                "line {} of .env is not NAME=value: {}",
-                error.line(),
-                error.kind()
-            )
-        }
-        error => anyhow!("cannot read .env, which must be UTF-8 text: {error}"),
-    })
+/// Clap speaks only of the flag, which the operator may never have typed.
+fn with_remedy(error: &clap::Error) -> anyhow::Error {
+    let message = error.to_string();
+    let cause = message.lines().take_while(|line| !line.is_empty());
+    anyhow!(
+        "{}; correct the flag, or the variable in the environment or in .env",
+        (cause.map(str::trim).join(" ")).trim_start_matches("error: ")
+    )
 }
 
 /// In the form that a URL needs.
@@ -231,11 +252,6 @@ fn host(text: &str) -> Result<String, &'static str> {
         Ok(authority) if authority.host() == text => Ok(text.into()),
         _ => Err("give only a host name or IP address; the port goes in RPC_PORT"),
     }
-}
-
-/// The host moves into its data folder, so a relative path would come to mean another file.
-fn absolute(path: &str) -> std::io::Result<PathBuf> {
-    std::path::absolute(path)
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {

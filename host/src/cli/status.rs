@@ -37,6 +37,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         ("final height", or_unknown(report.final_height)),
         ("node height", or_unknown(report.node_height)),
         ("start height", or_unknown(report.start_height)),
+        ("unverified", report.unverified_transactions.to_string()),
         ("zmq", name_of(report.zmq.state)),
         (
             "mempool",

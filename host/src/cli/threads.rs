@@ -1,13 +1,14 @@
 //! Starts the host's threads, and wires them together.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Error, Result, anyhow};
 use parking_lot::Mutex;
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::Settings;
 use crate::admin::{self, Running, Schedule, Store};
@@ -29,31 +30,29 @@ pub struct Threads {
     database: Arc<Database>,
     indexer: Sender<Update>,
     waker: SyncSender<()>,
-}
-
-/// The two whose end is the host's.
-pub struct Essential {
-    pub follower: JoinHandle<Result<()>>,
-    pub indexer: JoinHandle<()>,
+    failures: UnboundedSender<Error>,
 }
 
 impl Threads {
     /// `on_ready` is called once the folder's index can be served, before the node is asked.
+    /// Also returns the failures that are to end the host, and the indexer's thread.
     pub fn start(
         settings: &Settings,
         folder: &DataFolder,
         database: &Arc<Database>,
         on_ready: impl FnOnce(),
-    ) -> Result<(Self, Essential)> {
+    ) -> Result<(Self, UnboundedReceiver<Error>, JoinHandle<()>)> {
         let engine = engine::optimising(&folder.compiled_plugins())?;
         let (active, roster) = startup::open_active(database, &engine)?;
         let ((indexer, updates), (waker, wake)) = (mpsc::channel(), mpsc::sync_channel(1));
+        let (failures, failed) = unbounded_channel();
         let threads = Self {
             status: Arc::new(Status::new(active.plugin(), settings.for_plugin())),
             shutdown: Shutdown::default(),
             database: database.clone(),
             indexer,
             waker,
+            failures,
         };
         let (status, prefixes) = (&threads.status, active.plugin().prefixes.clone());
         let successor = startup::successor(database, &engine, &roster);
@@ -78,22 +77,38 @@ impl Threads {
             start_height: settings.start_block_height,
             swapping: Mutex::default(),
         };
-        admin::serve(folder.path(), host)?;
+        let socket = admin::listen(folder.path())?;
+        threads.spawn("admin", move |_| admin::serve(&socket, host))?;
         on_ready();
 
-        threads.spawn(|it| it.status.events.run(|view| it.status.context(view)));
-        threads.keep_up(settings, folder);
-        let follower = threads.follower(settings, prefixes, threads.track_mempool(settings), wake);
-        let essential = Essential {
-            follower: spawn_blocking(move || follower.run()),
-            indexer: spawn_blocking(move || indexer.run(&updates)),
-        };
-        Ok((threads, essential))
+        threads.spawn("events", |it| {
+            it.status.events.run(|view| it.status.context(view))
+        })?;
+        threads.keep_up(settings, folder)?;
+        let follower = threads.follower(settings, prefixes, threads.track_mempool(settings)?, wake);
+        threads.spawn("follower", move |_| follower.run())?;
+        let indexer = threads.spawn("indexer", move |_| indexer.run(&updates))?;
+        Ok((threads, failed, indexer))
     }
 
-    pub fn spawn(&self, work: impl FnOnce(&Self) + Send + 'static) {
+    /// An error or a panic in `work` ends the host, which would otherwise go on without it.
+    pub fn spawn(
+        &self,
+        name: &'static str,
+        work: impl FnOnce(&Self) -> Result<()> + Send + 'static,
+    ) -> Result<JoinHandle<()>> {
         let threads = self.clone();
-        thread::spawn(move || work(&threads));
+        Ok(thread::Builder::new().name(name.into()).spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&threads)));
+            let crashed = |_| {
+                Err(anyhow!(
+                    "the {name} thread has crashed: start the host again"
+                ))
+            };
+            if let Err(error) = outcome.unwrap_or_else(crashed) {
+                let _ = threads.failures.send(error);
+            }
+        })?)
     }
 
     /// The indexer ends after the step that it is in.
@@ -127,7 +142,7 @@ impl Threads {
         }
     }
 
-    fn track_mempool(&self, settings: &Settings) -> Hints {
+    fn track_mempool(&self, settings: &Settings) -> Result<Hints> {
         let (hints, inbox) = mempool::hints();
         let tracker = Tracker {
             node: self.node(settings, None),
@@ -137,24 +152,33 @@ impl Threads {
             shutdown: self.shutdown.clone(),
             limit: settings.max_pending as usize,
         };
-        thread::spawn(move || tracker.run(inbox));
+        self.spawn("mempool", move |_| {
+            tracker.run(inbox);
+            Ok(())
+        })?;
         if let Some(address) = settings.zmq_address() {
             let hints = hints.clone();
-            self.spawn(move |it| relay::run(&address, &it.status, &hints, &it.waker, &it.shutdown));
+            self.spawn("zmq", move |it| {
+                relay::run(&address, &it.status, &hints, &it.waker, &it.shutdown);
+                Ok(())
+            })?;
         }
-        hints
+        Ok(hints)
     }
 
-    fn keep_up(&self, settings: &Settings, folder: &DataFolder) {
+    fn keep_up(&self, settings: &Settings, folder: &DataFolder) -> Result<JoinHandle<()>> {
         let backups = Schedule::new(
             folder.backups(),
             settings.db_backup_epoch,
             settings.backup_qty,
         );
-        self.spawn(move |it| admin::keep_up(backups, &it.database, &it.status, &it.shutdown));
+        self.spawn("maintenance", move |it| {
+            admin::keep_up(backups, &it.database, &it.status, &it.shutdown);
+            Ok(())
+        })
     }
 
     fn node(&self, settings: &Settings, outage: Option<Arc<Outage>>) -> Node {
-        Node(Rpc::new(settings.node(), outage, self.shutdown.clone()))
+        Node::new(Rpc::new(settings.node(), outage, self.shutdown.clone()))
     }
 }

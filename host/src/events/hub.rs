@@ -1,26 +1,35 @@
 //! Follows the published views, and broadcasts what changed between them.
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::broadcast;
 
-use super::{Frames, Hindsight, Move, Narrator, plan};
+use super::{Frames, Hindsight, Narrator, plan};
 use crate::index::View;
 use crate::sandbox::Context;
 
 /// All subscribers share this buffer, and one that falls out of it is cut off.
 const BUFFERED_STEPS: usize = 4096;
-/// A change is held whole, so a larger one becomes a `reset`.
-const CHANGE_BYTES: usize = 128 << 20;
+/// For all the changes that wait for a subscriber. The oldest give way, and one that is larger by
+/// itself becomes a `reset`.
+const HELD_BYTES: usize = 128 << 20;
+/// A subscriber this far behind is cut off, since what waits for it pins old views.
+const LONGEST_LAG: Duration = Duration::from_secs(120);
 
 /// A whole change, so that a filter is renewed before any of it is sent.
-pub struct Step {
+pub struct Change {
     pub frames: Frames,
     /// What filters are renewed against.
     pub view: Arc<View>,
-    pub sent: Instant,
+}
+
+/// A change that the hub can take back from subscribers who are slow to read it.
+pub struct Step {
+    change: Mutex<Option<Arc<Change>>>,
+    sent: Instant,
 }
 
 pub struct Hub {
@@ -40,6 +49,43 @@ struct State {
 pub struct Joined {
     pub view: Arc<View>,
     pub steps: broadcast::Receiver<Arc<Step>>,
+}
+
+/// The steps that a subscriber may still need, oldest first, each with its size.
+#[derive(Default)]
+struct Held {
+    steps: VecDeque<(Weak<Step>, usize)>,
+    bytes: usize,
+}
+
+impl Step {
+    /// `None` once it is too late. It is not to be kept while waiting for a client.
+    pub fn change(&self) -> Option<Arc<Change>> {
+        let change = self.change.lock().clone();
+        change.filter(|_| self.sent.elapsed() < LONGEST_LAG)
+    }
+}
+
+impl Held {
+    fn add(&mut self, change: Change) -> Arc<Step> {
+        let bytes = change.frames.bytes();
+        let step = Arc::new(Step {
+            change: Mutex::new(Some(Arc::new(change))),
+            sent: Instant::now(),
+        });
+        self.steps.push_back((Arc::downgrade(&step), bytes));
+        self.bytes += bytes;
+        step
+    }
+
+    fn make_room(&mut self, bytes: usize) {
+        while let Some((oldest, size)) = (self.steps)
+            .pop_front_if(|(step, _)| step.strong_count() == 0 || self.bytes + bytes > HELD_BYTES)
+        {
+            oldest.upgrade().inspect(|step| *step.change.lock() = None);
+            self.bytes -= size;
+        }
+    }
 }
 
 impl Default for Hub {
@@ -80,8 +126,8 @@ impl Hub {
         })
     }
 
-    /// Never returns.
-    pub fn run(&self, context: impl Fn(&View) -> Context) {
+    pub fn run(&self, context: impl Fn(&View) -> Context) -> ! {
+        let mut held = Held::default();
         loop {
             let mut state = self.state.lock();
             self.published
@@ -93,13 +139,13 @@ impl Hub {
 
             let frames = told.map(|told| {
                 let hindsight = Hindsight::between(&told, view.clone());
-                tell(&told, &Narrator::new(hindsight, context(&view)))
+                tell(&told, &Narrator::new(hindsight, context(&view)), &mut held)
             });
             // Under one lock, so that whoever joins gets all of the change or none of it.
             let mut state = self.state.lock();
             if let Some(frames) = frames.filter(|frames| !frames.is_empty()) {
-                let (view, sent) = (view.clone(), Instant::now());
-                let _ = state.steps.send(Arc::new(Step { frames, view, sent }));
+                let view = view.clone();
+                let _ = state.steps.send(held.add(Change { frames, view }));
             }
             state.newest.take_if(|newest| Arc::ptr_eq(newest, &view));
             state.told = Some(view);
@@ -107,26 +153,17 @@ impl Hub {
     }
 }
 
-fn tell(told: &View, narrator: &Narrator) -> Frames {
-    let start_afresh = |mut reset: Frames| {
-        for pending in plan::all_pending(&narrator.view) {
-            reset.append(narrator.tell(&pending));
-        }
-        reset
-    };
-    let reset = |reason: String| start_afresh(narrator.tell(&Move::Reset(reason)));
-    let moves = match plan::between(told, &narrator.view) {
-        Ok(moves) => moves,
-        Err(error) => return reset(format!("{error:#}")),
-    };
+fn tell(told: &View, narrator: &Narrator, held: &mut Held) -> Frames {
+    let reset = |reason: &str| plan::reset(reason, &narrator.view);
+    let mut plan =
+        plan::between(told, &narrator.view).unwrap_or_else(|error| reset(&format!("{error:#}")));
     let mut all = Frames::default();
-    for frames in moves.iter().map(|change| narrator.tell(change)) {
-        if frames.is_reset {
-            return start_afresh(frames);
-        }
-        all.append(frames);
-        if all.bytes() > CHANGE_BYTES {
-            return reset("too much has changed at once".into());
+    while !plan.is_empty() {
+        all.append(narrator.tell(&mut plan));
+        held.make_room(all.bytes());
+        // After a reset comes only what is pending, which has its own limit.
+        if all.bytes() > HELD_BYTES && !all.is_reset {
+            plan = reset("too much has changed at once");
         }
     }
     all

@@ -1,7 +1,6 @@
 //! The event stream. A change from one view to another is worked out once, as
 //! frames that every subscriber filters by their tags. `docs/live.md` has the rules.
 
-mod filter;
 mod frames;
 mod hindsight;
 mod hub;
@@ -9,10 +8,9 @@ mod mark;
 mod narrator;
 mod plan;
 
-pub use self::filter::Filter;
-pub use self::frames::Frames;
+pub use self::frames::{Frames, PIECE_BYTES};
 pub use self::hindsight::Hindsight;
-pub use self::hub::{Hub, Joined};
+pub use self::hub::{Hub, Joined, Step};
 pub use self::mark::Mark;
 pub use self::narrator::Narrator;
-pub use self::plan::{Move, catch_up};
+pub use self::plan::{Plan, catch_up, is_long};

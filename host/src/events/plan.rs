@@ -1,108 +1,167 @@
 //! What a client has to be told to get from what it knows to a view.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::mark::{BLOCK_END, BLOCK_START, Mark, Place};
-use crate::index::{PendingLayer, Shown, View};
-use crate::store::BlockId;
+use crate::index::{LAYERED_BLOCKS, Shown, View};
+use crate::store::{BlockId, Chain};
 
 /// A client further behind than this many blocks, about a week's, gets a `reset`.
 const RESUME_DEPTH: u32 = 1000;
-const PENDING_AT_ONCE: usize = 100;
+/// A plan with more moves than this, or more mined transactions, is a long one.
+const SHORT_PLAN: usize = 100;
 
-/// A part of the plan that is small enough to hold in memory as frames.
+pub type Plan = VecDeque<Move>;
+
 pub enum Move {
     /// The actions of an orphaned block that lie before a place.
     Retract(BlockId, Place),
-    /// A block's actions from a place on, those that it makes final, and the block.
+    /// A block's actions from a place on.
     Confirm(BlockId, Place),
-    /// The chain has only shrunk, so the tip is announced again.
-    Shrink,
+    /// The actions that a block makes final.
+    Finalize {
+        by: BlockId,
+        from_rank: u32,
+    },
+    /// The `block` event.
+    Block(BlockId),
     Reset(String),
     Plugin,
     /// They have left the mempool unmined.
-    Withdraw(Vec<Arc<Shown>>),
-    Pend(Vec<Arc<Shown>>),
+    Withdraw(Pending),
+    Pend(Pending),
+}
+
+/// Walks a list that it shares with the view, since each new subscriber has one.
+pub struct Pending {
+    list: imbl::Vector<Arc<Shown>>,
+    next: usize,
+}
+
+impl From<imbl::Vector<Arc<Shown>>> for Pending {
+    fn from(list: imbl::Vector<Arc<Shown>>) -> Self {
+        Self { list, next: 0 }
+    }
+}
+
+impl Iterator for Pending {
+    type Item = Arc<Shown>;
+
+    fn next(&mut self) -> Option<Arc<Shown>> {
+        let shown = self.list.get(self.next)?.clone();
+        self.next += 1;
+        Some(shown)
+    }
 }
 
 /// For a client that has just connected, and so holds nothing pending.
-pub fn catch_up(from: Option<Mark>, to: &View) -> Result<Vec<Move>> {
-    let mut moves = from.map_or(Ok(Vec::new()), |from| along_chain(from, to))?;
-    moves.extend(all_pending(to));
-    Ok(moves)
+pub fn catch_up(from: Option<Mark>, to: &View) -> Result<Plan> {
+    let mut plan = Plan::new();
+    if let Some(from) = from
+        && let Err(reason) = along_chain(from, &to.chain, &mut plan)?
+    {
+        return Ok(reset(&reason, to));
+    }
+    plan.push_back(Move::Pend(to.pending.shown.clone().into()));
+    Ok(plan)
 }
 
-pub fn all_pending(view: &View) -> Vec<Move> {
-    portions(&view.pending.without(&PendingLayer::default()), Move::Pend).collect()
+pub fn reset(reason: &str, to: &View) -> Plan {
+    let pending = to.pending.shown.clone();
+    [Move::Reset(reason.into()), Move::Pend(pending.into())].into()
 }
 
 /// For the clients that are connected.
-pub fn between(from: &View, to: &View) -> Result<Vec<Move>> {
-    let mut moves = Vec::new();
-    if from.plugin.sha256 != to.plugin.sha256 {
-        moves.push(Move::Plugin);
+pub fn between(from: &View, to: &View) -> Result<Plan> {
+    if from.chain.revision() != to.chain.revision() {
+        return Ok(reset("authors that were unverified have been settled", to));
     }
-    let mut withdrawn = Vec::new();
-    for shown in from.pending.without(&to.pending).into_iter().rev() {
+    let mut plan = Plan::new();
+    if from.plugin.sha256 != to.plugin.sha256 {
+        plan.push_back(Move::Plugin);
+    }
+    let mut withdrawn = imbl::Vector::new();
+    for shown in from.pending.without(&to.pending) {
         if to.chain.find(shown.txid)?.is_none() {
-            withdrawn.push(shown);
+            withdrawn.push_front(shown);
         }
     }
-    moves.extend(portions(&withdrawn, Move::Withdraw));
-    if let Some(tip) = from.chain.tip() {
-        moves.extend(along_chain(tip.into(), to)?);
+    plan.push_back(Move::Withdraw(withdrawn.into()));
+    if let Some(tip) = from.chain.tip()
+        && let Err(reason) = along_chain(tip.into(), &to.chain, &mut plan)?
+    {
+        return Ok(reset(&reason, to));
     }
-    moves.extend(portions(&to.pending.without(&from.pending), Move::Pend));
-    Ok(moves)
+    plan.push_back(Move::Pend(to.pending.without(&from.pending).into()));
+    Ok(plan)
 }
 
-fn along_chain(from: Mark, to: &View) -> Result<Vec<Move>> {
-    let (chain, mut moves) = (&to.chain, Vec::new());
-    if from.partly.is_none() && chain.tip() == Some(from.block) {
-        return Ok(moves);
+/// Whether telling it takes more than a moment, as it does not after a restart of the host.
+pub fn is_long(plan: &Plan, chain: &Chain) -> Result<bool> {
+    if plan.len() > SHORT_PLAN {
+        return Ok(true);
     }
-    let reset = |reason: &str| Ok(vec![Move::Reset(reason.into())]);
-    let too_far = || reset(&format!("the gap is over {RESUME_DEPTH} blocks"));
+    let mut count = 0;
+    for next in plan {
+        let block = match *next {
+            Move::Retract(block, _) | Move::Confirm(block, _) => Some(block),
+            Move::Finalize { by, .. } => made_final_by(by, chain)?,
+            _ => None,
+        };
+        if let Some(block) = block {
+            let transactions = chain.transactions(block, 0..=u32::MAX, false);
+            count += transactions.take(SHORT_PLAN + 1 - count).count();
+        }
+    }
+    Ok(count > SHORT_PLAN)
+}
+
+pub fn made_final_by(block: BlockId, chain: &Chain) -> Result<Option<BlockId>> {
+    (block.height.checked_sub(LAYERED_BLOCKS)).map_or(Ok(None), |height| chain.at(height))
+}
+
+/// Adds to `plan`, or gives the reason for a `reset`.
+fn along_chain(from: Mark, chain: &Chain, plan: &mut Plan) -> Result<Result<(), String>> {
+    if from.partly.is_none() && chain.tip() == Some(from.block) {
+        return Ok(Ok(()));
+    }
+    let too_far = || Ok(Err(format!("the gap is over {RESUME_DEPTH} blocks")));
     if !chain.has_archived(from.block)? {
-        return reset("this host never saw that block");
+        return Ok(Err("this host never saw that block".into()));
     }
 
     let (mut known, mut partly) = (Some(from.block), from.partly);
     while let Some(block) = known
         && !chain.contains(block)?
     {
-        if moves.len() == RESUME_DEPTH as usize {
+        if from.block.height - block.height == RESUME_DEPTH {
             return too_far();
         }
-        moves.push(Move::Retract(block, partly.take().unwrap_or(BLOCK_END)));
+        plan.push_back(Move::Retract(block, partly.take().unwrap_or(BLOCK_END)));
         known = chain.parent(block)?;
     }
     let first = known.map_or(chain.origin().start_height, |block| block.height + 1);
     if chain.next_height() - first > RESUME_DEPTH {
         return too_far();
     }
-    moves.extend(
-        known
-            .zip(partly)
-            .map(|(block, place)| Move::Confirm(block, place)),
-    );
+    let mut confirm = |by, place| {
+        let finalize = Move::Finalize { by, from_rank: 0 };
+        plan.extend([Move::Confirm(by, place), finalize, Move::Block(by)]);
+    };
+    if let Some((block, place)) = known.zip(partly) {
+        confirm(block, place);
+    }
     for height in first..chain.next_height() {
-        moves.extend(
-            chain
-                .at(height)?
-                .map(|block| Move::Confirm(block, BLOCK_START)),
-        );
+        if let Some(block) = chain.at(height)? {
+            confirm(block, BLOCK_START);
+        }
     }
-    if matches!(moves.last(), Some(Move::Retract(..))) {
-        moves.push(Move::Shrink);
+    // The chain has only shrunk, so the tip is announced again.
+    if matches!(plan.back(), Some(Move::Retract(..))) {
+        plan.extend(chain.tip().map(Move::Block));
     }
-    Ok(moves)
-}
-
-fn portions(shown: &[Arc<Shown>], wrap: fn(Vec<Arc<Shown>>) -> Move) -> impl Iterator<Item = Move> {
-    shown
-        .chunks(PENDING_AT_ONCE)
-        .map(move |portion| wrap(portion.to_vec()))
+    Ok(Ok(()))
 }

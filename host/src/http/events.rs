@@ -1,44 +1,28 @@
-//! `/v1/events`: one subscriber's stream.
+//! `/v1/events`: admits a subscriber, or says why not.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use async_stream::try_stream;
-use axum::body::{Body, Bytes};
+use anyhow::Result;
+use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
-use tokio_stream::{Stream, StreamExt};
+use tokio::time::{Instant, sleep};
+use tokio_stream::StreamExt;
 use tracing::debug;
 
+use super::Api;
 use super::plugin::{request_for, to_http};
 use super::refusal::{plugin_failure, refusal};
-use super::{Api, in_slot};
-use crate::events::{Filter, Hindsight, Joined, Mark, Move, Narrator, catch_up};
+use super::subscriber::{CatchUp, HeldFilter, Subscriber, UNREAD_MEMPOOL};
+use crate::events::{self, Hindsight, Joined, Mark, Narrator};
 use crate::index::View;
-use crate::sandbox::{self, Request};
+use crate::sandbox::Busy;
 
-/// Well within the 60 s after which nginx closes a quiet connection.
-const HEARTBEAT: Duration = Duration::from_secs(15);
-/// A subscriber this far behind is cut off, since what waits for it pins old views.
-const LONGEST_LAG: Duration = Duration::from_secs(120);
 /// How long a replica waits for a block that a client saw on another one.
 const BLOCK_WAIT: Duration = Duration::from_secs(2);
 const BLOCK_WAIT_STEP: Duration = Duration::from_millis(50);
-
-const UNREAD_MEMPOOL: &str =
-    "the mempool is not read yet, and may hold what this filter depends on";
-
-struct Subscriber {
-    api: Arc<Api>,
-    request: Request,
-    filter: Filter,
-    _slot: OwnedSemaphorePermit,
-}
 
 pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap) -> Response {
     let unavailable = |detail: String| refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
@@ -57,17 +41,21 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
         ));
     };
     let deadline = Instant::now() + BLOCK_WAIT;
-    let (joined, filter) = loop {
+    let (joined, filter, catch_up) = loop {
         let Some(joined) = join(&api, mark).await else {
             return unavailable("nothing is indexed yet".into());
         };
-        match filter_for(&api, &joined.view, &request).await {
-            Ok(Ok(filter)) if can_be_trusted(&filter, &joined.view) => break (joined, filter),
-            Ok(Ok(_)) if Instant::now() < deadline => sleep(BLOCK_WAIT_STEP).await,
-            Ok(Ok(_)) => return unavailable(UNREAD_MEMPOOL.into()),
-            Ok(Err(refused)) => {
-                return to_http(refused).unwrap_or_else(|error| plugin_failure(&uri, &error));
-            }
+        let (view, request) = (joined.view.clone(), request.clone());
+        let prepared = api.in_slot(move |api| match HeldFilter::make(api, &view, &request)? {
+            Ok(filter) if !filter.can_be_trusted_on(&view) => Ok(Ok(None)),
+            Ok(filter) => Ok(Ok(Some((filter, plan_catch_up(api, mark, view)?)))),
+            Err(refused) => to_http(api, refused).map(Err),
+        });
+        match prepared.await {
+            Ok(Ok(Some((filter, catch_up)))) => break (joined, filter, catch_up),
+            Ok(Ok(None)) if Instant::now() < deadline => sleep(BLOCK_WAIT_STEP).await,
+            Ok(Ok(None)) => return unavailable(UNREAD_MEMPOOL.into()),
+            Ok(Err(refused)) => return refused,
             Err(error) => return plugin_failure(&uri, &error),
         }
     };
@@ -79,11 +67,13 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
         _slot: slot,
     };
     // A failure ends the stream cleanly, and the client resumes from its last id.
-    let frames = subscriber.stream(joined, mark).map_while(|frame| {
-        frame
-            .inspect_err(|error| debug!("a subscriber is cut off: {error:#}"))
-            .ok()
-    });
+    let frames = subscriber
+        .stream(joined, mark, catch_up)
+        .map_while(|frame| {
+            frame
+                .inspect_err(|error| debug!("a subscriber is cut off: {error:#}"))
+                .ok()
+        });
     let headers = [
         (header::CONTENT_TYPE.as_str(), "text/event-stream"),
         (header::CACHE_CONTROL.as_str(), "no-cache, no-transform"),
@@ -128,85 +118,16 @@ async fn join(api: &Api, mark: Option<Mark>) -> Option<Joined> {
     }
 }
 
-fn can_be_trusted(filter: &Filter, view: &View) -> bool {
-    view.pending.is_loaded || !filter.depends_on_state()
-}
-
-async fn filter_for(
-    api: &Api,
-    view: &Arc<View>,
-    request: &Request,
-) -> Result<Result<Filter, sandbox::Response>> {
-    let (context, view, request) = (api.status.context(view), view.clone(), request.clone());
-    let subscribe = move || view.plugin.subscribe(view.clone(), &context, &request);
-    Ok(in_slot(&api.sandbox_slots, subscribe)
-        .await?
-        .map(Filter::from))
-}
-
-impl Subscriber {
-    fn stream(mut self, joined: Joined, mark: Option<Mark>) -> impl Stream<Item = Result<Bytes>> {
-        let Joined { view, mut steps } = joined;
-        try_stream! {
-            // An id with no data is no event, but gives even a quiet stream a place to resume from.
-            let start = mark.or(view.chain.tip().map(Mark::from));
-            yield format!("retry: 1000\n{}\n", start.map(|id| format!("id: {id}\n")).unwrap_or_default()).into();
-
-            let slots = self.api.catch_up_slots.clone();
-            let context = self.api.status.context(&view);
-            let plan = move || {
-                let moves = VecDeque::from(catch_up(mark, &view)?);
-                Ok((moves, Arc::new(Narrator::new(Hindsight::since(mark, view)?, context))))
-            };
-            let (mut moves, narrator) = in_slot(&slots, plan).await?;
-            while let Some(next) = moves.pop_front() {
-                let narrator = narrator.clone();
-                let frames = in_slot(&slots, move || Ok(narrator.tell(&next))).await?;
-                if frames.is_reset {
-                    moves.retain(|later| matches!(later, Move::Pend(_)));
-                }
-                for piece in frames.passing(&self.filter, None) {
-                    yield piece;
-                }
-            }
-            drop(narrator);
-
-            let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
-            heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
-            loop {
-                let step = tokio::select! {
-                    biased;
-                    _ = heartbeat.tick() => None,
-                    step = steps.recv() => Some(step),
-                };
-                let Some(step) = step else {
-                    yield Bytes::from_static(b": heartbeat\n\n");
-                    continue;
-                };
-                let step = step?;
-                let former = match step.frames.outdate(&self.filter) {
-                    true => Some(self.renew(&step.view).await?),
-                    false => None,
-                };
-                for piece in step.frames.passing(&self.filter, former.as_ref()) {
-                    keeps_up(step.sent)?;
-                    yield piece;
-                }
-            }
-        }
-    }
-
-    /// Returns the old filter. After a failure nothing more is sent, since it may lack a mute.
-    async fn renew(&mut self, view: &Arc<View>) -> Result<Filter> {
-        let renewed = filter_for(&self.api, view, &self.request).await?;
-        let renewed =
-            renewed.map_err(|refused| anyhow!("the plugin answered {}", refused.status))?;
-        ensure!(can_be_trusted(&renewed, view), UNREAD_MEMPOOL);
-        Ok(std::mem::replace(&mut self.filter, renewed))
-    }
-}
-
-fn keeps_up(sent: std::time::Instant) -> Result<()> {
-    ensure!(sent.elapsed() < LONGEST_LAG, "it reads too slowly");
-    Ok(())
+fn plan_catch_up(api: &Api, mark: Option<Mark>, view: Arc<View>) -> Result<CatchUp> {
+    let plan = events::catch_up(mark, &view)?;
+    let permit = (events::is_long(&plan, &view.chain)?)
+        .then(|| api.long_catch_ups.clone().try_acquire_owned())
+        .transpose()
+        .map_err(|_| Busy("other streams that are catching up"))?;
+    let context = api.status.context(&view);
+    Ok(CatchUp {
+        plan,
+        narrator: Narrator::new(Hindsight::since(mark, view)?, context),
+        _permit: permit,
+    })
 }

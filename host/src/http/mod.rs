@@ -1,5 +1,6 @@
 //! The public port. It is read-only; the plugin answers all but a few routes.
 
+mod budget;
 mod cors;
 mod events;
 mod monitoring;
@@ -7,8 +8,10 @@ mod page;
 mod plugin;
 mod refusal;
 mod server;
+mod subscriber;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use axum::http::{StatusCode, Uri};
@@ -18,12 +21,16 @@ use axum::{Router, middleware};
 use headers::ETag;
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tracing::warn;
 
-use crate::sandbox::limits::{CONCURRENT_CATCH_UPS, CONCURRENT_REQUESTS};
+use self::budget::Budget;
+pub use self::server::listen;
+use crate::sandbox::Busy;
+use crate::sandbox::limits::{CONCURRENT_CATCH_UPS, CONCURRENT_RENEWALS, CONCURRENT_REQUESTS};
 use crate::status::Status;
 use crate::store::Database;
 
@@ -31,6 +38,12 @@ use crate::store::Database;
 const REQUEST_CONNECTIONS: usize = 4096;
 /// Open files that connections cannot take: RocksDB's, and those to the node.
 const RESERVED_FILES: usize = 768;
+/// A request that has had no sandbox slot for this long is refused.
+const SLOT_WAIT: Duration = Duration::from_secs(2);
+/// Streams that have much to catch up on. A further one is refused.
+const LONG_CATCH_UPS: usize = 128;
+/// For each [`Budget`].
+const BUDGET_BYTES: usize = 48 << 20;
 
 struct Api {
     status: Arc<Status>,
@@ -38,8 +51,17 @@ struct Api {
     sandbox_slots: Arc<Semaphore>,
     /// Apart, so that a crowd that reconnects holds up no request.
     catch_up_slots: Arc<Semaphore>,
+    renewal_slots: Arc<Semaphore>,
+    long_catch_ups: Arc<Semaphore>,
     subscriber_slots: Arc<Semaphore>,
     max_subscribers: usize,
+    /// Replies that clients have yet to read. Large ones are apart, so that they crowd out no page.
+    replies: Arc<Budget>,
+    large_replies: Arc<Budget>,
+    filters: Arc<Budget>,
+    /// Events that subscribers have yet to read: those that they had missed, and copies of new ones.
+    catch_ups: Arc<Budget>,
+    pieces: Arc<Budget>,
 }
 
 pub async fn serve(
@@ -55,8 +77,15 @@ pub async fn serve(
         database,
         sandbox_slots: slots(CONCURRENT_REQUESTS),
         catch_up_slots: slots(CONCURRENT_CATCH_UPS),
+        renewal_slots: slots(CONCURRENT_RENEWALS),
+        long_catch_ups: slots(LONG_CATCH_UPS),
         subscriber_slots: slots(max_subscribers),
         max_subscribers,
+        replies: Budget::of(BUDGET_BYTES),
+        large_replies: Budget::of(BUDGET_BYTES),
+        filters: Budget::of(BUDGET_BYTES),
+        catch_ups: Budget::of(BUDGET_BYTES),
+        pieces: Budget::of(BUDGET_BYTES),
     };
     let router = Router::new()
         .route("/health", get(monitoring::health))
@@ -90,12 +119,23 @@ fn fit_open_files(subscribers: usize) -> Result<(usize, usize)> {
     Ok((connections, subscribers.min(connections / 2)))
 }
 
-/// Runs `work`, which calls the plugin, off the server's threads once a slot is free.
-async fn in_slot<T: Send + 'static>(
-    slots: &Arc<Semaphore>,
+impl Api {
+    /// Runs a request's `work` once a sandbox slot is free.
+    async fn in_slot<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let slot = timeout(SLOT_WAIT, self.sandbox_slots.clone().acquire_owned()).await;
+        let (slot, api) = (slot.map_err(|_| Busy("other requests"))??, self.clone());
+        run_in(slot, move || work(&api)).await
+    }
+}
+
+/// Runs `work`, which calls the plugin, off the server's threads.
+async fn run_in<T: Send + 'static>(
+    slot: OwnedSemaphorePermit,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let slot = slots.clone().acquire_owned().await?;
     let work = tokio::task::spawn_blocking(move || {
         let _slot = slot;
         work()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header};
@@ -10,10 +10,11 @@ use axum::response::Response;
 use headers::{HeaderMapExt, IfNoneMatch};
 
 use super::refusal::{plugin_failure, refusal};
-use super::{Api, entity_tag, in_slot};
-use crate::sandbox::{self, Request};
+use super::{Api, entity_tag};
+use crate::sandbox::{self, Busy, Request};
 
 const URL_BYTES: usize = 4096;
+const LARGE_REPLY_BYTES: usize = 256 << 10;
 /// The rest, such as cookies and framing, are not a plugin's to set.
 const ALLOWED_HEADERS: [HeaderName; 6] = [
     header::ALLOW,
@@ -34,13 +35,18 @@ pub async fn answer(
         Ok(request) => request,
         Err((status, detail)) => return refusal(&uri, status, detail),
     };
-    let Some(view) = api.status.view() else {
+    if api.status.view().is_none() {
         let detail = "nothing is indexed yet: the node has not answered".into();
         return refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
-    };
-    let (context, cached) = (api.status.context(&view), headers.typed_get());
-    let query = move || revalidated(view.plugin.query(view.clone(), &context, &request)?, cached);
-    let response = in_slot(&api.sandbox_slots, query).await;
+    }
+    let cached = headers.typed_get();
+    let response = api.in_slot(move |api| {
+        // Only now, so that a request that waits holds no old view.
+        let view = api.status.view().context("nothing is indexed")?;
+        let reply = (view.plugin).query(view.clone(), &api.status.context(&view), &request)?;
+        revalidated(api, reply, cached)
+    });
+    let response = response.await;
     response.unwrap_or_else(|error| plugin_failure(&uri, &error))
 }
 
@@ -60,7 +66,12 @@ pub fn request_for(method: &Method, uri: &Uri) -> Result<Request, (StatusCode, S
     Ok(request)
 }
 
-pub fn to_http(reply: sandbox::Response) -> Result<Response> {
+pub fn to_http(api: &Api, reply: sandbox::Response) -> Result<Response> {
+    let budget = match reply.body.len() > LARGE_REPLY_BYTES {
+        true => &api.large_replies,
+        false => &api.replies,
+    };
+    ensure!(budget.has_room(), Busy("replies that are still unread"));
     let mut response = Response::builder()
         .status(reply.status)
         .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
@@ -70,16 +81,20 @@ pub fn to_http(reply: sandbox::Response) -> Result<Response> {
             response = response.header(name, value);
         }
     }
-    Ok(response.body(Body::from(reply.body))?)
+    Ok(response.body(Body::from(budget.hold(reply.body)))?)
 }
 
 /// Gives a success its `ETag`, and makes it a 304 if the client has that one.
-fn revalidated(reply: sandbox::Response, cached: Option<IfNoneMatch>) -> Result<Response> {
+fn revalidated(
+    api: &Api,
+    reply: sandbox::Response,
+    cached: Option<IfNoneMatch>,
+) -> Result<Response> {
     if reply.status != StatusCode::OK {
-        return to_http(reply);
+        return to_http(api, reply);
     }
     let tag = entity_tag(&reply.body);
-    let mut response = to_http(reply)?;
+    let mut response = to_http(api, reply)?;
     if cached.is_some_and(|cached| !cached.precondition_passes(&tag)) {
         *response.status_mut() = StatusCode::NOT_MODIFIED;
         *response.body_mut() = Body::empty();

@@ -5,8 +5,14 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use tracing::warn;
 
+use crate::sandbox::Busy;
+
 /// It costs that request only.
 pub fn plugin_failure(uri: &Uri, error: &anyhow::Error) -> Response {
+    // Unlogged, since these come in crowds.
+    if let Some(busy) = error.chain().find(|cause| cause.is::<Busy>()) {
+        return refusal(uri, StatusCode::SERVICE_UNAVAILABLE, busy.to_string());
+    }
     warn!("the plugin failed on {}: {error:#}", uri.path());
     let detail = format!(
         "the plugin could not answer this request: {}",

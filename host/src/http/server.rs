@@ -1,6 +1,7 @@
 //! Accepts connections, within limits that keep slow clients from holding the port.
 
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use axum::serve::Listener;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use socket2::SockRef;
+use socket2::{Domain, SockRef, Socket, Type};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutStream;
@@ -22,6 +23,18 @@ const HEAD_TIME: Duration = Duration::from_secs(20);
 const STALL_TIME: Duration = Duration::from_secs(10);
 /// ...and the kernel holds about this much for it until then.
 const SEND_BUFFER_BYTES: usize = 256 << 10;
+/// Connections that wait to be accepted. The system may lower it, as Linux does to `somaxconn`.
+const BACKLOG: i32 = 16_384;
+
+/// The standard library's backlog of 128 would drop most of a crowd that reconnects.
+pub fn listen(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    socket.set_reuse_address(true)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
+}
 
 /// Past `connections`, further ones wait in the kernel's queue.
 pub async fn serve(

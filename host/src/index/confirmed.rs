@@ -61,7 +61,7 @@ impl Confirmed {
 
     /// Whether advancing it gives what a fresh index of `chain` would.
     pub fn fits(&self, chain: &Chain) -> Result<bool> {
-        Ok(self.can_follow(chain)? && !self.starts_late(chain))
+        Ok(self.can_follow(chain)? && !self.starts_late(chain) && !self.predates(chain))
     }
 
     pub fn is_sound(&self, chain: &Chain) -> Result<bool> {
@@ -72,6 +72,7 @@ impl Confirmed {
     pub fn fault(&self, chain: &Chain) -> &'static str {
         match self.starts_late(chain) {
             _ if self.is_damaged() => "the state is damaged",
+            _ if self.predates(chain) => "the node has told spent outputs that were unknown",
             true => "the archive now starts lower",
             false => "a reorg has undone final blocks",
         }
@@ -88,6 +89,10 @@ impl Confirmed {
 
     fn starts_late(&self, chain: &Chain) -> bool {
         self.tip().is_some() && self.generation().start_height != chain.origin().start_height
+    }
+
+    fn predates(&self, chain: &Chain) -> bool {
+        self.tip().is_some() && self.generation().revision < chain.revision()
     }
 
     /// `progress` is told the height after each step, and may end it.
@@ -120,6 +125,7 @@ impl Confirmed {
         }
         if self.tip().is_none() {
             self.state.generation.start_height = chain.origin().start_height;
+            self.state.generation.revision = chain.revision();
         }
         let applied = self.apply_blocks(chain, is_over);
         self.commit(Committer::finish).and(applied)
@@ -137,7 +143,10 @@ impl Confirmed {
         if self.starts_late(archive) {
             origin.start_height = self.generation().start_height;
         }
-        let chain = archive.with_origin(origin).ending_at(self.tip())?;
+        let mut chain = archive.with_origin(origin).ending_at(self.tip())?;
+        if self.predates(archive) {
+            chain = chain.with_revision(self.generation().revision);
+        }
         View::new(self.plugin.clone(), chain, final_height, stack)
     }
 

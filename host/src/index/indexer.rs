@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bitcoin::BlockHash;
 
 use super::publisher::Publisher;
@@ -12,7 +12,7 @@ use super::{Succession, Ticket};
 use crate::mempool::Unmined;
 use crate::metrics::METRICS;
 use crate::status::Status;
-use crate::store::{Chain, Database};
+use crate::store::{Chain, Database, StorageWatch};
 
 /// How soon a step that failed is tried again, in case the cause has passed.
 pub const RETRY_INTERVAL: Duration = Duration::from_secs(5);
@@ -42,6 +42,7 @@ pub struct Indexer {
     chain: Option<Chain>,
     /// `None` while there is nothing to index.
     next_step: Option<Instant>,
+    storage: StorageWatch,
 }
 
 impl Indexer {
@@ -54,6 +55,7 @@ impl Indexer {
         let mut indexer = Self {
             chain: database.chain()?,
             next_step: None,
+            storage: StorageWatch::default(),
             publisher: Publisher::new(status.clone()),
             succession,
             database,
@@ -64,7 +66,8 @@ impl Indexer {
         Ok(indexer)
     }
 
-    pub fn run(mut self, updates: &Receiver<Update>) {
+    /// Returns when it is told to stop, or with the failure of the database.
+    pub fn run(mut self, updates: &Receiver<Update>) -> Result<()> {
         let mut pause = Duration::ZERO;
         loop {
             let first = updates.recv_timeout(pause).ok();
@@ -78,7 +81,10 @@ impl Indexer {
                     }
                     Update::Swap(ticket) => swaps.push(ticket),
                     Update::Replayed => has_replayed = true,
-                    Update::Stop => return self.succession.stop(),
+                    Update::Stop => {
+                        self.succession.stop();
+                        return Ok(());
+                    }
                 }
             }
             // These look at the archive itself, so no older chain may follow them.
@@ -88,6 +94,10 @@ impl Indexer {
                 if let Ok(Some(chain)) = self.database.chain() {
                     self.follow(chain);
                 }
+            }
+            if let Some(failure) = self.database.failure() {
+                self.succession.stop();
+                bail!("{failure}");
             }
             if let Some(damage) = self.database.archive_damage() {
                 self.status.storing.failed(damage.into());
@@ -116,7 +126,9 @@ impl Indexer {
         let advanced = self.advance(&chain);
         let view = self.succession.serving.view(&chain);
         let offered = view.map(|view| self.publisher.offer(view));
-        match offered.and(advanced) {
+        let outcome = offered.and(advanced);
+        self.storage.note(&self.database, &outcome);
+        match outcome {
             Ok(has_more) => {
                 self.status.indexing.recovered("indexing has resumed");
                 has_more.then(Instant::now)

@@ -10,15 +10,15 @@ use tracing::warn;
 
 use super::View;
 use crate::mempool::Unmined;
-use crate::sandbox::{Event, Transaction};
-use crate::store::{Layer, SharedLayer, Write};
+use crate::sandbox::{Announcement, FailedOn, Transaction};
+use crate::store::{Chain, Layer, SharedLayer, Write};
 
 /// Cloning it is cheap, and a clone shares all that is not changed afterwards.
 #[derive(Clone, Default)]
 pub struct PendingLayer {
     /// Two layers with one lineage differ only by what was appended.
     lineage: Arc<()>,
-    /// False while it is empty only because the mempool has not been read.
+    /// False while it lacks transactions because the mempool, or the state, cannot be read yet.
     pub is_loaded: bool,
     pub writes: SharedLayer,
     pub shown: imbl::Vector<Arc<Shown>>,
@@ -29,7 +29,7 @@ pub struct Shown {
     pub txid: Txid,
     pub transaction: Transaction,
     /// Kept, because every new subscriber is sent them. `None` if the plugin failed.
-    pub events: OnceLock<Option<Arc<[Event]>>>,
+    pub events: OnceLock<Option<Arc<[Announcement]>>>,
 }
 
 /// What the tracker has reported, and the layer made of it.
@@ -53,11 +53,9 @@ impl PendingLayer {
     }
 
     /// What this has and `other` lacks, in order.
-    pub fn without(&self, other: &Self) -> Vec<Arc<Shown>> {
+    pub fn without(&self, other: &Self) -> imbl::Vector<Arc<Shown>> {
         if Arc::ptr_eq(&self.lineage, &other.lineage) {
-            return (other.shown.len()..self.shown.len())
-                .map(|at| self.shown[at].clone())
-                .collect();
+            return self.shown.skip(other.shown.len().min(self.shown.len()));
         }
         self.shown
             .iter()
@@ -117,8 +115,8 @@ impl Mempool {
         if has_new_plugin {
             self.failed.clear();
         }
-        let extent = |view: &View| (view.chain.origin().start_height, view.chain.tip());
-        if has_new_plugin || extent(from) != extent(to) {
+        let extent = |chain: &Chain| (chain.origin().start_height, chain.revision(), chain.tip());
+        if has_new_plugin || extent(&from.chain) != extent(&to.chain) {
             self.drop_layer();
         }
     }
@@ -128,8 +126,16 @@ impl Mempool {
         self.applied = 0;
     }
 
-    /// The layer on `confirmed`, and when the newest transaction that it gains was noticed.
-    pub fn layer_on(&mut self, confirmed: &View) -> (PendingLayer, Option<Instant>) {
+    pub fn layer(&self) -> PendingLayer {
+        PendingLayer {
+            is_loaded: self.is_loaded() && self.applied == self.transactions.len(),
+            ..self.layer.clone()
+        }
+    }
+
+    /// Applies what is new on top of `confirmed`, and returns when the newest of it was noticed.
+    /// After a failure, the next call goes on from there.
+    pub fn apply_on(&mut self, confirmed: &View) -> Result<Option<Instant>> {
         let tip = confirmed.chain.tip().map(|tip| tip.hash);
         if let Some((tip, listed)) = self
             .upcoming
@@ -148,50 +154,46 @@ impl Mempool {
         }
 
         let new = self.transactions[self.applied..].to_vec();
-        self.applied = self.transactions.len();
-        let height = confirmed.chain.next_height();
-        let batch: Vec<_> = (new.iter())
-            .filter(|unmined| !self.failed.contains(&unmined.transaction.txid()))
-            .map(|unmined| {
-                Arc::new(Shown {
-                    txid: unmined.transaction.txid(),
-                    transaction: Transaction::pending(unmined, height),
-                    events: OnceLock::new(),
-                })
-            })
-            .collect();
-        self.apply_or_set_aside(confirmed, &batch);
+        self.apply_or_set_aside(confirmed, &new)?;
         // A rebuild applies old transactions again, and they are no news.
         let noticed = new
             .last()
             .map(|unmined| unmined.noticed)
             .filter(|&at| Some(at) > self.newest);
         self.newest = noticed.or(self.newest);
-        self.layer.is_loaded = self.is_loaded();
-        (self.layer.clone(), noticed)
+        Ok(noticed)
     }
 
-    /// Halves a batch that fails, down to the transactions that are to blame.
-    fn apply_or_set_aside(&mut self, confirmed: &View, batch: &[Arc<Shown>]) {
+    /// Halves a batch on which the plugin fails, down to the transactions that are to blame.
+    fn apply_or_set_aside(&mut self, confirmed: &View, batch: &[Arc<Unmined>]) -> Result<()> {
         match (self.apply(confirmed, batch), batch) {
-            (Ok(()), _) | (_, []) => {}
-            (Err(error), [shown]) => {
-                warn!("pending transaction {} is set aside: {error:#}", shown.txid);
-                self.failed.insert(shown.txid);
+            (Ok(()), _) => {}
+            (Err(error), _) if !error.is::<FailedOn>() => return Err(error),
+            (Err(error), [unmined]) => {
+                let txid = unmined.transaction.txid();
+                warn!("pending transaction {txid} is set aside: {error:#}");
+                self.failed.insert(txid);
             }
             (Err(_), _) => {
                 let (first, second) = batch.split_at(batch.len() / 2);
-                self.apply_or_set_aside(confirmed, first);
-                self.apply_or_set_aside(confirmed, second);
+                self.apply_or_set_aside(confirmed, first)?;
+                return self.apply_or_set_aside(confirmed, second);
             }
         }
+        self.applied += batch.len();
+        Ok(())
     }
 
-    fn apply(&mut self, confirmed: &View, batch: &[Arc<Shown>]) -> Result<()> {
+    fn apply(&mut self, confirmed: &View, batch: &[Arc<Unmined>]) -> Result<()> {
         let mut unmined = Vec::with_capacity(batch.len());
-        for shown in batch {
-            if confirmed.chain.find(shown.txid)?.is_none() {
-                unmined.push(shown.clone());
+        for it in batch {
+            let txid = it.transaction.txid();
+            if !self.failed.contains(&txid) && confirmed.chain.find(txid)?.is_none() {
+                unmined.push(Arc::new(Shown {
+                    txid,
+                    transaction: Transaction::pending(it, confirmed.chain.next_height()),
+                    events: OnceLock::new(),
+                }));
             }
         }
         let under = confirmed

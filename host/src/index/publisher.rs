@@ -87,9 +87,19 @@ impl Publisher {
             if is_empty || behind.is_some_and(|blocks| blocks > CATCHING_UP_BLOCKS) {
                 self.mempool.unload();
             }
-            let (layer, arrival) = self.mempool.layer_on(confirmed);
-            self.status.publish(confirmed.with_pending(layer));
-            (self.status.live).layered(self.mempool.is_loaded(), self.mempool.failed(), arrival);
+            let (applied, live) = (self.mempool.apply_on(confirmed), &self.status.live);
+            match &applied {
+                Ok(_) => live
+                    .layering
+                    .recovered("pending transactions are shown again"),
+                Err(error) => {
+                    (live.layering).failed(format!("cannot show what is pending: {error:#}"))
+                }
+            }
+            self.status
+                .publish(confirmed.with_pending(self.mempool.layer()));
+            let arrival = applied.ok().flatten();
+            live.layered(self.mempool.is_loaded(), self.mempool.failed(), arrival);
         }
         let deadline = self.held.as_ref().map(|held| held.deadline);
         deadline.map_or(Duration::MAX, |at| {

@@ -1,5 +1,6 @@
 //! Brings a generation up to the archive's tip on a thread of its own, while another serves.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
@@ -16,7 +17,7 @@ use super::{Confirmed, Update};
 use crate::sandbox::{Plugin, PluginReport};
 use crate::shutdown::Shutdown;
 use crate::status::Status;
-use crate::store::Database;
+use crate::store::{Database, StorageWatch};
 
 /// On a machine that is kept busy, a replay gets about a tenth of a core.
 const NICENESS: i32 = 10;
@@ -93,26 +94,27 @@ impl Replay {
         confirmed: Confirmed,
         (database, status): (Arc<Database>, Arc<Status>),
         indexer: Sender<Update>,
-    ) -> Self {
+    ) -> Result<Self> {
         let has_ended = Arc::new(AtomicBool::new(false));
-        let thread = thread::spawn({
+        let thread = thread::Builder::new().name("replay".into()).spawn({
             let (ticket, has_ended) = (ticket.clone(), has_ended.clone());
             move || {
                 // Readers go first. Only on Linux is this the thread's own, and its writers'.
                 if cfg!(target_os = "linux") {
                     let _ = rustix::process::nice(NICENESS);
                 }
-                let ending = run(&ticket, confirmed, &database, &status);
+                let work = AssertUnwindSafe(|| run(&ticket, confirmed, &database, &status));
+                let ending = catch_unwind(work);
                 has_ended.store(true, Ordering::SeqCst);
                 let _ = indexer.send(Update::Replayed);
-                ending
+                ending.unwrap_or_else(|panic| resume_unwind(panic))
             }
-        });
-        Self {
+        })?;
+        Ok(Self {
             ticket,
             has_ended,
             thread,
-        }
+        })
     }
 
     pub fn has_ended(&self) -> bool {
@@ -120,7 +122,7 @@ impl Replay {
     }
 
     pub fn join(self) -> Result<Ending> {
-        (self.thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        (self.thread.join()).unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Waits for the block that is under way.
@@ -136,6 +138,7 @@ fn run(
     database: &Arc<Database>,
     status: &Status,
 ) -> Result<Ending> {
+    let mut storage = StorageWatch::default();
     while !ticket.cancelled.is_requested() {
         let chain = database.chain()?.context("nothing is archived")?;
         if !confirmed.fits(&chain)? {
@@ -149,6 +152,7 @@ fn run(
         *ticket.height.lock() = confirmed.tip().map(|tip| tip.height);
         // After a long step the archive may be further, and the switch has time for a short one.
         let is_at_tip = confirmed.tip() == chain.tip() && started.elapsed() < STEP_TIME;
+        storage.note(database, &advanced);
         match advanced {
             Err(error) if ticket.purpose == Purpose::Rebuild => {
                 status.rebuilding.failed(format!("{error:#}"));

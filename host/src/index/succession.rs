@@ -169,14 +169,13 @@ impl Succession {
             candidate: Some(self.seat(ticket, generation.id)?),
             ..self.roster.clone()
         })?;
+        self.start_replay(ticket, self.open(ticket, generation)?)
+    }
+
+    fn start_replay(&mut self, ticket: &Arc<Ticket>, confirmed: Confirmed) -> Result<bool> {
         let shared = (self.database.clone(), self.status.clone());
-        let confirmed = self.open(ticket, generation)?;
-        self.replay = Some(Replay::start(
-            ticket.clone(),
-            confirmed,
-            shared,
-            self.indexer.clone(),
-        ));
+        let replay = Replay::start(ticket.clone(), confirmed, shared, self.indexer.clone())?;
+        self.replay = Some(replay);
         self.status.set_replay(Some(ticket.clone()));
         Ok(false)
     }
@@ -188,6 +187,12 @@ impl Succession {
             return self.begin(ticket, false);
         }
         confirmed.advance(&chain)?;
+        // The archive has outgrown it meanwhile, and a switch now would lower the height.
+        if confirmed.tip() != chain.tip()
+            && confirmed.generation().id != self.serving.generation().id
+        {
+            return self.start_replay(ticket, confirmed);
+        }
         let (active, previous) = (self.roster.active.clone(), self.roster.previous.clone());
         self.save(Roster {
             previous: match active.plugin_sha256 == ticket.plugin.sha256 {

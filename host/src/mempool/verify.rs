@@ -33,5 +33,6 @@ pub fn resolve(
     // That call fails while the node builds its transaction index.
     let mut unresolved = Unresolved::of(candidates);
     let parents = unresolved.parents();
-    Ok(node.raw_transactions(&parents, |parent, raw| unresolved.fill(parent, &raw))?)
+    node.optional(node.raw_transactions(&parents, |parent, raw| unresolved.fill(parent, &raw)))?;
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! How the host proves itself to the node.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -22,9 +23,15 @@ impl Credentials {
             Self::Password { user, password } => format!("{user}:{password}"),
             Self::CookieFile(path) => {
                 let cookie = fs::read_to_string(path).map_err(|error| {
+                    let remedy = match error.kind() {
+                        ErrorKind::PermissionDenied => {
+                            "the node makes it for its own user only, so use rpcauth, or pass it in \
+                             with systemd's LoadCredential"
+                        }
+                        _ => "check that the node runs, and RPC_COOKIE_FILE",
+                    };
                     format!(
-                        "cannot read the node's cookie {} ({error}): check that the node runs, and \
-                         RPC_COOKIE_FILE",
+                        "cannot read the node's cookie {} ({error}): {remedy}",
                         path.display()
                     )
                 })?;

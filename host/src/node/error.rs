@@ -10,6 +10,7 @@ pub struct CallError {
 
 impl CallError {
     pub const NOT_FOUND: i32 = -5;
+    pub const OUT_OF_RANGE: i32 = -8;
     pub const WARMING_UP: i32 = -28;
     pub const EXPIRED: i32 = -100;
 }
@@ -19,7 +20,7 @@ impl CallError {
 pub enum NodeError {
     #[error(
         "the node at {0} refused the user name or password: set RPC_USER and RPC_PASS to the \
-         rpcuser and rpcpassword in its bitcoin.conf"
+         rpcuser and rpcpassword in its bitcoin.conf; in .env, quote a value that has a #"
     )]
     Credentials(String),
     #[error(
@@ -27,10 +28,13 @@ pub enum NodeError {
     )]
     Cookie(String),
     #[error(
-        "the node at {0} does not allow RPC from this machine: add an rpcallowip line to its \
-         bitcoin.conf"
+        "the node at {address} forbids {method} (HTTP 403): allow that call in its rpcwhitelist or \
+         proxy, or this machine with an rpcallowip line in its bitcoin.conf"
     )]
-    Forbidden(String),
+    Forbidden {
+        address: String,
+        method: &'static str,
+    },
     #[error(
         "the node at {0} has expired and refuses RPC (code -100): upgrade it, or start it with \
          -expire=0"
@@ -56,7 +60,7 @@ impl NodeError {
     pub fn is_fatal(&self) -> bool {
         matches!(
             self,
-            Self::Credentials(_) | Self::Cookie(_) | Self::Forbidden(_) | Self::Expired(_)
+            Self::Credentials(_) | Self::Cookie(_) | Self::Forbidden { .. } | Self::Expired(_)
         )
     }
 }

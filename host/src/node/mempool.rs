@@ -1,20 +1,34 @@
 //! The calls that tell what is in the node's mempool, and what it spends.
 
+use std::collections::HashSet;
+
 use bitcoin::{BlockHash, OutPoint, Txid};
 use serde::de::IgnoredAny;
 
 use super::replies::{Coin, VerboseTransaction};
 use super::rpc::{Method, Patience};
-use super::{CallError, NO_PARAMS, Node, NodeError, unless_refused};
+use super::{CallError, NO_PARAMS, Node, NodeError, required};
 use crate::wire::SpentOutput;
 
 impl Node {
     /// The mempool and the tip that it rests on, or `None` if the tip moved meanwhile.
     pub fn mempool(&self) -> Result<Option<(BlockHash, Vec<Txid>)>, NodeError> {
-        let tip = || (self.0).call(Method("getbestblockhash", Patience::Lookup), &NO_PARAMS);
-        let before: BlockHash = tip()?;
-        let txids = (self.0).call(Method("getrawmempool", Patience::Blocks), &NO_PARAMS)?;
-        Ok((tip()? == before).then_some((before, txids)))
+        let before = self.tip_hash()?;
+        let txids = self.mempool_txids()?;
+        Ok((self.tip_hash()? == before).then_some((before, txids)))
+    }
+
+    fn tip_hash(&self) -> Result<BlockHash, NodeError> {
+        let method = Method("getbestblockhash", Patience::Lookup);
+        match self.optional(self.rpc.call(method, &NO_PARAMS))? {
+            Some(hash) => Ok(hash),
+            None => Ok(self.chain_info()?.hash),
+        }
+    }
+
+    fn mempool_txids(&self) -> Result<Vec<Txid>, NodeError> {
+        self.rpc
+            .call(Method("getrawmempool", Patience::Blocks), &NO_PARAMS)
     }
 
     /// For each txid, whether the mempool has it.
@@ -22,20 +36,18 @@ impl Node {
         let method = Method("getmempoolentry", Patience::Lookup);
         let params: Vec<_> = txids.iter().map(|&txid| [txid]).collect();
         let mut answers = Vec::with_capacity(params.len());
-        self.0.batch(method, &params, &mut |_, entry| {
+        let asked = self.rpc.batch(method, &params, &mut |_, entry| {
             answers.push(match entry {
-                Ok(IgnoredAny) => true,
                 Err(error) if error.code == CallError::NOT_FOUND => false,
-                Err(error) => {
-                    return Err(NodeError::Call {
-                        method: method.0,
-                        error,
-                    });
-                }
+                entry => required(method, entry).map(|IgnoredAny| true)?,
             });
             Ok(())
-        })?;
-        Ok(answers)
+        });
+        if self.optional(asked)?.is_some() {
+            return Ok(answers);
+        }
+        let listed = HashSet::<_>::from_iter(self.mempool_txids()?);
+        Ok(txids.iter().map(|txid| listed.contains(txid)).collect())
     }
 
     /// Those of `outpoints` that are mined and that no block has spent.
@@ -46,18 +58,21 @@ impl Node {
             .map(|it| (it.txid, it.vout, false))
             .collect();
         let mut coins = Vec::with_capacity(params.len());
-        self.0
+        let asked = self
+            .rpc
             .batch(method, &params, &mut |_, coin: Result<Option<Coin>, _>| {
                 coins.push(coin.ok().flatten().and_then(Coin::into_output));
                 Ok(())
-            })?;
+            });
+        self.optional(asked)?;
+        coins.resize(outpoints.len(), None);
         Ok(coins)
     }
 
     /// What a transaction in the mempool spends, if the node tells.
     pub fn spent_by_pending(&self, txid: Txid) -> Result<Option<Vec<SpentOutput>>, NodeError> {
         let method = Method("getrawtransaction", Patience::Blocks);
-        let reply: Option<VerboseTransaction> = unless_refused(self.0.call(method, &(txid, 2)))?;
+        let reply: Option<VerboseTransaction> = self.optional(self.rpc.call(method, &(txid, 2)))?;
         Ok(reply.and_then(VerboseTransaction::spent_outputs))
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use bitcoin::{Amount, BlockHash, Txid};
 use serde::{Deserialize, Deserializer, de};
 
+use crate::store::BlockId;
 use crate::wire::SpentOutput;
 
 #[derive(Deserialize)]
@@ -23,6 +24,25 @@ pub struct ChainInfo {
     /// The lowest block that a pruned node still has.
     #[serde(rename = "pruneheight", default)]
     pub prune_height: u32,
+}
+
+impl ChainInfo {
+    pub fn tip(&self) -> BlockId {
+        BlockId {
+            height: self.height,
+            hash: self.hash,
+        }
+    }
+}
+
+/// An entry of `getchaintips`.
+#[derive(Deserialize)]
+pub struct ChainTip {
+    pub height: u32,
+    /// The blocks between it and the active chain.
+    #[serde(rename = "branchlen")]
+    pub length: u32,
+    pub status: String,
 }
 
 #[derive(Deserialize)]

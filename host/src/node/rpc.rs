@@ -265,7 +265,10 @@ impl Rpc {
                 Credentials::Password { .. } => NodeError::Credentials(address.clone()),
                 Credentials::CookieFile(_) => NodeError::Cookie(address.clone()),
             })),
-            StatusCode::FORBIDDEN => Err(Failure::Lasting(NodeError::Forbidden(address.clone()))),
+            StatusCode::FORBIDDEN => Err(Failure::Lasting(NodeError::Forbidden {
+                address: address.clone(),
+                method: name,
+            })),
             _ => Err(self.refusal(method, status, body)),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bitcoin::Txid;
 use bitcoin::hashes::Hash;
-use wasmtime::{Error, Result, StoreLimits, StoreLimitsBuilder, ensure, format_err};
+use wasmtime::{Error, ResourceLimiter, Result, ensure, format_err};
 
 use super::contract::state::{Range, Row, View};
 use super::contract::{Transaction, archive, state, types};
@@ -37,21 +37,14 @@ pub struct Imports {
     /// What the instance's earlier transactions wrote.
     pub written: Layer,
     pub budget: Budget,
-    pub limits: StoreLimits,
 }
 
 impl Imports {
     pub fn new(source: Option<Arc<dyn Source>>, budget: Budget) -> Self {
-        let limits = StoreLimitsBuilder::new()
-            .memory_size(limits::MEMORY_BYTES)
-            .table_elements(limits::TABLE_ELEMENTS)
-            .trap_on_grow_failure(true)
-            .build();
         Self {
             source,
             written: Layer::default(),
             budget,
-            limits,
         }
     }
 
@@ -62,6 +55,43 @@ impl Imports {
         let source = self.source.as_deref();
         let source = source.ok_or_else(|| format_err!("this call may not read anything"))?;
         Ok((source, &self.written, &mut self.budget))
+    }
+}
+
+impl ResourceLimiter for Imports {
+    fn memory_growing(&mut self, _: usize, bytes: usize, _: Option<usize>) -> Result<bool> {
+        ensure!(
+            bytes <= limits::MEMORY_BYTES,
+            "it wants over {} MiB of memory",
+            limits::MEMORY_BYTES >> 20
+        );
+        if let Some(share) = &mut self.budget.share {
+            share.grow_to(bytes)?;
+        }
+        Ok(true)
+    }
+
+    fn table_growing(&mut self, _: usize, elements: usize, _: Option<usize>) -> Result<bool> {
+        ensure!(
+            elements <= limits::TABLE_ELEMENTS,
+            "it wants a table of over {} elements",
+            limits::TABLE_ELEMENTS
+        );
+        Ok(true)
+    }
+
+    /// A trap, so that what `apply` writes never depends on the memory that the machine has.
+    fn memory_grow_failed(&mut self, error: Error) -> Result<()> {
+        Err(error.context("its memory cannot grow"))
+    }
+
+    fn table_grow_failed(&mut self, error: Error) -> Result<()> {
+        Err(error.context("its table cannot grow"))
+    }
+
+    /// Without a pool, nothing else holds a plugin to one memory.
+    fn memories(&self) -> usize {
+        1
     }
 }
 

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::{Event, Response, Subscription};
+use super::contract::types::{Event, Response, Subscription};
+use super::share::Share;
 
 pub const FILE_BYTES: usize = 16 << 20;
 pub const MEMORY_BYTES: usize = 512 << 20;
@@ -17,10 +18,12 @@ const REPLY_BYTES: usize = 64 << 20;
 /// Requests in the sandbox at once; more wait their turn.
 pub const CONCURRENT_REQUESTS: usize = 32;
 pub const CONCURRENT_CATCH_UPS: usize = 4;
+pub const CONCURRENT_RENEWALS: usize = 4;
 const SUBSCRIPTION_BYTES: usize = 16 << 20;
 
 /// Each key or row costs this much of the data allowance, besides its bytes.
 const ITEM_COST: u64 = 128;
+const REQUEST_DATA_BYTES: u64 = 512 << 20;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +36,8 @@ pub struct Budget {
     /// Bytes read and written.
     data: u64,
     deadline: Option<Instant>,
+    /// Only a client's request is refused for what others use.
+    pub share: Option<Share>,
 }
 
 impl Budget {
@@ -42,20 +47,32 @@ impl Budget {
             fuel: 100_000_000 + 20_000 * size as u64,
             data: (16 << 20) + 1024 * size as u64,
             deadline: None,
+            share: None,
+        }
+    }
+
+    pub fn for_announcement() -> Self {
+        Self {
+            fuel: 10_000_000_000,
+            data: REQUEST_DATA_BYTES,
+            deadline: Some(Instant::now() + REQUEST_TIME),
+            share: None,
         }
     }
 
     pub fn for_request() -> Self {
         Self {
-            fuel: 10_000_000_000,
-            data: 512 << 20,
-            deadline: Some(Instant::now() + REQUEST_TIME),
+            share: Some(Share::default()),
+            ..Self::for_announcement()
         }
     }
 
     pub fn charge(&mut self, bytes: usize) -> wasmtime::Result<()> {
         let left = self.data.checked_sub(ITEM_COST + bytes as u64);
         self.data = left.ok_or(Exhausted("used up its allowance of data"))?;
+        if let Some(share) = &mut self.share {
+            share.has_read(REQUEST_DATA_BYTES - self.data)?;
+        }
         Ok(())
     }
 

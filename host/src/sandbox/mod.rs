@@ -4,6 +4,8 @@ mod contract;
 pub mod engine;
 mod imports;
 pub mod limits;
+mod share;
+mod tags;
 mod vetting;
 
 use std::sync::Arc;
@@ -17,15 +19,15 @@ use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Engine, Store};
 
 pub use contract::state::View as StateView;
-pub use contract::types::{
-    Block, Context, Event, Manifest, Network, Request, Response, Subscription, Transaction,
-};
+pub use contract::types::{Block, Context, Manifest, Network, Request, Response, Transaction};
 use imports::Imports;
 pub use imports::Source;
 use limits::Budget;
+pub use share::Busy;
+pub use tags::{Announcement, Filter, Tags};
 
 use crate::metrics::METRICS;
-use crate::store::{Layer, Origin, Stack, StateIdentity};
+use crate::store::{Layer, Origin, ReadError, Stack, StateIdentity};
 use crate::wire::Prefixes;
 
 pub const DEFAULT_PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.wasm"));
@@ -54,6 +56,11 @@ pub struct Usage {
     /// The most that one transaction has used of its own fuel, from 0 to 1.
     pub largest_share: f64,
 }
+
+/// The context of an error that the plugin or the transaction is to blame for.
+#[derive(Debug, thiserror::Error)]
+#[error("the plugin failed on transaction {0}")]
+pub struct FailedOn(String);
 
 pub fn sha256(wasm: &[u8]) -> String {
     const_hex::encode(Sha256::digest(wasm))
@@ -187,12 +194,12 @@ impl Plugin {
         instance.store.data_mut().written =
             Layer::with_capacity(USUAL_BLOCK_KEYS, USUAL_BLOCK_BYTES);
         for transaction in transactions {
-            let (used, allowed) = instance.apply(network, &transaction).with_context(|| {
+            let (used, allowed) = instance.apply(network, &transaction).map_err(|error| {
+                if error.chain().any(|cause| cause.is::<ReadError>()) {
+                    return error.context("cannot read the state");
+                }
                 let txid: Vec<u8> = transaction.txid.iter().rev().copied().collect();
-                format!(
-                    "the plugin failed on transaction {}",
-                    const_hex::encode(txid)
-                )
+                error.context(FailedOn(const_hex::encode(txid)))
             })?;
             fuel.inc_by(used);
             let usage = &mut *self.usage.lock();
@@ -224,15 +231,15 @@ impl Plugin {
         source: Arc<dyn Source>,
         context: &Context,
         transaction: &Transaction,
-    ) -> Result<Vec<Event>> {
+    ) -> Result<Vec<Announcement>> {
         if !self.prefixes.match_transaction(&transaction.raw) {
             return Ok(Vec::new());
         }
         let Instance { mut store, exports } =
-            Instance::new(&self.linked, Some(source), Budget::for_request())?;
+            Instance::new(&self.linked, Some(source), Budget::for_announcement())?;
         let events = exports.call_announce(&mut store, context, transaction)?;
         limits::check_events(&events, transaction.raw.len())?;
-        Ok(events)
+        Ok(events.into_iter().map(Announcement::from).collect())
     }
 
     pub fn subscribe(
@@ -240,14 +247,14 @@ impl Plugin {
         source: Arc<dyn Source>,
         context: &Context,
         request: &Request,
-    ) -> Result<Result<Subscription, Response>> {
+    ) -> Result<Result<Filter, Response>> {
         let Instance { mut store, exports } =
             Instance::new(&self.linked, Some(source), Budget::for_request())?;
         let outcome = exports.call_subscribe(&mut store, context, request)?;
         outcome
             .as_ref()
             .map_or_else(limits::check_reply, limits::check_subscription)?;
-        Ok(outcome)
+        Ok(outcome.map(Filter::from))
     }
 
     /// The plugin's JSON for a raw transaction, or its reason for having none.
@@ -271,7 +278,7 @@ impl Instance {
     ) -> Result<Self> {
         let fuel = budget.fuel;
         let mut store = Store::new(linked.engine(), Imports::new(source, budget));
-        store.limiter(|imports| &mut imports.limits);
+        store.limiter(|imports| imports);
         store.set_hostcall_fuel(limits::MEMORY_BYTES);
         store.set_fuel(fuel)?;
         let exports = linked.instantiate(&mut store)?;

@@ -12,7 +12,10 @@ use crate::node::zmq::ZmqLink;
 #[derive(Default)]
 pub struct Live {
     pub zmq: ZmqLink,
+    /// Reading the node's mempool.
     pub mempool: Outage,
+    /// Applying it on the state.
+    pub layering: Outage,
     record: Mutex<Record>,
 }
 
@@ -83,7 +86,9 @@ impl Live {
 
     pub fn mempool_report(&self, pending: usize) -> MempoolReport {
         let record = *self.record.lock();
-        let reason = self.mempool.lasting(Duration::ZERO);
+        let reason = [&self.mempool, &self.layering]
+            .iter()
+            .find_map(|it| it.lasting(Duration::ZERO));
         MempoolReport {
             state: match record {
                 _ if reason.is_some() => MempoolState::Failing,

@@ -42,17 +42,38 @@ pub struct Status {
     replay: Mutex<Option<Arc<Ticket>>>,
     /// Those of the last plugin that was refused for them.
     wanted_prefixes: Mutex<Prefixes>,
+    gaps: Mutex<GapCounts>,
     pub live: Live,
     pub events: Hub,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NodeState {
+    Current,
+    /// It is in its initial download, or reindexing.
+    Syncing,
+    /// It has yet to reach blocks that the index has.
+    Behind,
 }
 
 #[derive(Clone, Copy)]
 struct NodeTip {
     block: BlockId,
+    state: NodeState,
     /// Until the block is served.
     noticed: Option<Instant>,
     /// When the node last moved on from a tip that the view had reached.
     left_view_at: Option<Instant>,
+}
+
+/// Transactions that lack a spent output.
+#[derive(Clone, Copy, Default)]
+struct GapCounts {
+    archived: u64,
+    /// The archive's revision at that count.
+    revision: u32,
+    /// The count before that revision, which holds until a view is rebuilt.
+    former: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +102,9 @@ pub struct Report {
     /// Since the time in the tip's header. An old tip is the node's affair, not ill health.
     pub tip_age_seconds: Option<u64>,
     pub transactions_scanned: u64,
+    /// Mined ones of which the node could not tell all that they spend.
+    #[serde(default)]
+    pub unverified_transactions: u64,
     pub prefixes: Vec<String>,
     pub plugin: PluginReport,
     /// A swap or a rebuild that is under way.
@@ -111,6 +135,7 @@ impl Status {
             backing_up: Outage::default(),
             replay: Mutex::default(),
             wanted_prefixes: Mutex::default(),
+            gaps: Mutex::default(),
             live: Live::default(),
             events: Hub::default(),
         }
@@ -144,7 +169,7 @@ impl Status {
         self.node.lock().map(|node| node.block)
     }
 
-    pub fn saw_node(&self, block: BlockId) {
+    pub fn saw_node(&self, block: BlockId, state: NodeState) {
         let tip = self.view().and_then(|view| view.chain.tip());
         let mut node = self.node.lock();
         let left_view_at = node.and_then(|previous| match Some(previous.block) == tip {
@@ -153,12 +178,30 @@ impl Status {
         });
         *node = Some(NodeTip {
             block,
+            state,
             noticed: match *node {
                 Some(previous) if previous.block == block => previous.noticed,
                 _ => Some(Instant::now()),
             },
             left_view_at,
         });
+    }
+
+    pub fn counted_gaps(&self, count: u64, revision: u32) {
+        let served = self.gaps_in(self.view().as_deref());
+        *self.gaps.lock() = GapCounts {
+            archived: count,
+            revision,
+            former: served,
+        };
+    }
+
+    fn gaps_in(&self, view: Option<&View>) -> u64 {
+        let gaps = *self.gaps.lock();
+        match view.is_some_and(|view| view.chain.revision() < gaps.revision) {
+            true => gaps.former.max(gaps.archived),
+            false => gaps.archived,
+        }
     }
 
     pub fn replay(&self) -> Option<Arc<Ticket>> {
@@ -204,6 +247,7 @@ impl Status {
             node_height: node.map(|node| node.block.height),
             tip_age_seconds: view.and_then(View::tip_age).map(|age| age.as_secs()),
             transactions_scanned: METRICS.transactions.get(),
+            unverified_transactions: self.gaps_in(view),
             prefixes: origin.map_or_else(Vec::new, |origin| origin.prefixes.to_hex()),
             plugin: view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report()),
             backup_error: self.backing_up.lasting(Duration::ZERO),
@@ -240,6 +284,17 @@ impl Status {
             let reason = format!("no block is indexed yet; the node is at height {node_height}");
             return Some((Health::CatchingUp, reason));
         };
+        if node.state != NodeState::Current {
+            let doing = match node.state {
+                NodeState::Syncing => "is still downloading or reindexing its chain",
+                _ => "is behind the index, which waits for it",
+            };
+            let reason = format!(
+                "the node {doing}: it is at {node_height} and the index at {}",
+                tip.height
+            );
+            return Some((Health::CatchingUp, reason));
+        }
         let (blocks, time) = NEW_BLOCKS_GRACE;
         let just_behind = tip.height.abs_diff(node_height) <= blocks
             && node.left_view_at.is_some_and(|at| at.elapsed() < time);

@@ -15,11 +15,13 @@ use super::Chain;
 use super::database::{self, Database, TXID_PREFIX_LENGTH, decode};
 use crate::wire::{self, Prefixes, SpentOutput};
 
-pub(super) const FAMILIES: [&str; 4] = [
+pub(super) const FAMILIES: [&str; 6] = [
     database::META,
     database::CHAIN,
     database::BLOCKS,
     database::TXIDS,
+    database::GAPS,
+    database::REPAIRS,
 ];
 
 pub(super) const ORIGIN_KEY: &[u8] = b"origin";
@@ -58,6 +60,18 @@ pub struct ArchivedTransaction {
 }
 
 impl Origin {
+    /// The first release stored bchd's names for the networks as it got them.
+    pub(super) fn with_usual_name(self) -> Self {
+        let network = match &*self.network {
+            "mainnet" => "main".into(),
+            "testnet3" => "test".into(),
+            "testnet4" => "test4".into(),
+            "chipnet" => "chip".into(),
+            _ => self.network,
+        };
+        Self { network, ..self }
+    }
+
     pub fn covers(&self, other: &Self) -> bool {
         self.start_height <= other.start_height && self.prefixes.cover(&other.prefixes)
     }
@@ -109,8 +123,10 @@ impl BorshDeserialize for BlockId {
 }
 
 impl Database {
+    /// For an archive without blocks.
     pub fn record_origin(self: &Arc<Self>, origin: &Origin) -> Result<Chain> {
-        self.db.put(ORIGIN_KEY, borsh::to_vec(origin)?)?;
+        self.list_gaps(&[], None)?;
+        self.put(ORIGIN_KEY, borsh::to_vec(origin)?)?;
         self.chain()?.context("the origin was not recorded")
     }
 
@@ -127,7 +143,8 @@ impl Database {
     }
 
     pub(super) fn batch_of(&self, blocks: &[ArchivedBlock]) -> Result<WriteBatch> {
-        let [_, chain, records, txids] = FAMILIES.map(|name| self.family(name));
+        let [chain, records, txids] =
+            [database::CHAIN, database::BLOCKS, database::TXIDS].map(|name| self.family(name));
         let (chain, records, txids) = (chain?, records?, txids?);
         let mut batch = WriteBatch::default();
         for block in blocks {
@@ -143,6 +160,7 @@ impl Database {
                 batch.put_cf(&txids, [txid, &height, &rank].concat(), []);
             }
         }
+        self.add_gaps(&mut batch, blocks)?;
         Ok(batch)
     }
 }

@@ -1,6 +1,8 @@
 //! Reads the archive along one chain of blocks.
 
 use std::collections::HashMap;
+use std::iter;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -11,6 +13,7 @@ use rocksdb::ReadOptions;
 
 use super::archive::{FAMILIES, ORIGIN_KEY, TIP_KEY};
 use super::database::{Database, TXID_PREFIX_LENGTH};
+use super::gaps::REVISION_KEY;
 use super::snapshot::{Cursor, Snapshot};
 use super::{ArchivedBlock, ArchivedTransaction, BlockId, Origin};
 
@@ -19,12 +22,15 @@ const META: usize = 0;
 const CHAIN: usize = 1;
 const BLOCKS: usize = 2;
 const TXIDS: usize = 3;
+const GAPS: usize = 4;
+const REPAIRS: usize = 5;
 
 /// One chain of archived blocks. It does not change, whatever is written later.
 #[derive(Clone)]
 pub struct Chain {
     snapshot: Arc<Snapshot>,
     origin: Arc<Origin>,
+    revision: u32,
     tip: Option<BlockId>,
     active_tip: Option<BlockId>,
     /// The heights at which this chain differs from the snapshot's active one.
@@ -40,8 +46,9 @@ impl Database {
         };
         let tip = snapshot.record(META, TIP_KEY)?;
         Ok(Some(Chain {
+            revision: snapshot.record(REPAIRS, REVISION_KEY)?.unwrap_or(0),
             snapshot: Arc::new(snapshot),
-            origin: Arc::new(origin),
+            origin: Arc::new(Origin::with_usual_name(origin)),
             tip,
             active_tip: tip,
             orphaned: Arc::default(),
@@ -60,6 +67,16 @@ impl Chain {
             origin: Arc::new(origin),
             ..self.clone()
         }
+    }
+
+    /// It goes up when gaps in blocks that were archived earlier have been filled.
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    #[must_use]
+    pub fn with_revision(self, revision: u32) -> Self {
+        Self { revision, ..self }
     }
 
     pub fn tip(&self) -> Option<BlockId> {
@@ -126,6 +143,55 @@ impl Chain {
 
     pub fn block(&self, id: BlockId) -> Result<ArchivedBlock> {
         self.read_block(&mut self.block_cursor(), id)
+    }
+
+    /// Those of a block's kept transactions that have these ranks, read one at a time.
+    pub fn transactions(
+        &self,
+        block: BlockId,
+        ranks: RangeInclusive<u32>,
+        reverse: bool,
+    ) -> impl Iterator<Item = Result<ArchivedTransaction>> {
+        let mut options = ReadOptions::default();
+        options.set_iterate_lower_bound(block.transaction_key(*ranks.start()));
+        options.set_iterate_upper_bound([block.transaction_key(*ranks.end()), vec![0]].concat());
+        let mut cursor = self.snapshot.cursor(BLOCKS, options);
+        match reverse {
+            true => cursor.seek_to_last(),
+            false => cursor.seek_to_first(),
+        }
+        iter::from_fn(move || {
+            let Some(record) = cursor.value() else {
+                return self.snapshot.vet_archive(cursor.status()).err().map(Err);
+            };
+            let transaction = ArchivedTransaction::from_record(record);
+            match reverse {
+                true => cursor.prev(),
+                false => cursor.next(),
+            }
+            Some(transaction)
+        })
+    }
+
+    /// The blocks of this chain from `height` on that have gaps, each with their number.
+    pub fn gaps_from(&self, height: u32) -> impl Iterator<Item = Result<(BlockId, u64)>> {
+        let mut cursor = self.snapshot.cursor(GAPS, ReadOptions::default());
+        cursor.seek(height.to_be_bytes());
+        let mut next = move || {
+            while let Some(height) = cursor.key().and_then(<[u8]>::first_chunk).copied() {
+                let block = self.at(u32::from_be_bytes(height))?;
+                let (start, mut count) = (block.map(BlockId::header_key), 0);
+                while let Some(key) = cursor.key().filter(|key| key.starts_with(&height)) {
+                    count += u64::from(start.as_ref().is_some_and(|it| key.starts_with(it)));
+                    cursor.next();
+                }
+                if let Some(block) = block.filter(|_| count > 0) {
+                    return Ok(Some((block, count)));
+                }
+            }
+            self.snapshot.vet_archive(cursor.status()).map(|()| None)
+        };
+        iter::from_fn(move || next().transpose())
     }
 
     /// Up to the tip. One cursor reads them all, since many small blocks share a page.

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rocksdb::{CompactOptions, Env};
 
 use super::Database;
@@ -30,15 +30,31 @@ const STRAY_BYTES: usize = 4 << 20;
 /// ...and until that is this share of all.
 const STRAY_SHARE: f64 = 0.05;
 
-impl Database {
-    /// For good, in this process. A catch-up that keeps the machine busy would starve it.
-    pub fn put_readers_before_compaction() -> Result<()> {
-        Env::new()?.lower_thread_pool_cpu_priority();
-        Ok(())
-    }
+/// Compacts whichever generation serves.
+#[derive(Default)]
+pub struct Compactor {
+    /// The generation that has the options for the tip.
+    settled: Option<u32>,
+}
 
+impl Compactor {
+    /// Returns whether that was due. After a failure, the next call does all that is left.
+    pub fn compact(&mut self, database: &Database, generation: u32) -> Result<bool> {
+        // For good, in this process. A catch-up that keeps the machine busy would starve it.
+        Env::new()?.lower_thread_pool_cpu_priority();
+        let compacted = database.compact_if_scattered(generation)?;
+        // Afterwards, or RocksDB would begin to merge the same runs by itself.
+        if self.settled != Some(generation) {
+            database.keep_runs_few(generation)?;
+            self.settled = Some(generation);
+        }
+        Ok(compacted)
+    }
+}
+
+impl Database {
     /// Until the database is closed.
-    pub fn keep_runs_few(&self, generation: u32) -> Result<()> {
+    fn keep_runs_few(&self, generation: u32) -> Result<()> {
         let family = self.family(&family_name(generation))?;
         Ok(self.db.set_options_cf(&family, &AT_THE_TIP)?)
     }
@@ -46,20 +62,9 @@ impl Database {
     /// Leaves the generation one sorted run, and the log empty. Returns whether that was due.
     pub fn compact_if_scattered(&self, generation: u32) -> Result<bool> {
         let name = family_name(generation);
-        let mut levels = HashMap::<_, usize>::new();
-        for table in self.db.live_files()? {
-            if table.column_family_name == name {
-                // On level 0, each table is a run of its own.
-                let run = (table.level, (table.level == 0).then_some(table.name));
-                *levels.entry(run).or_default() += table.size;
-            }
-        }
-        let all: usize = levels.values().sum();
-        let stray = all - levels.into_values().max().unwrap_or(0);
-        if stray < STRAY_BYTES.max((all as f64 * STRAY_SHARE) as usize) {
+        if !self.is_scattered(&name)? {
             return Ok(false);
         }
-
         for name in Self::family_names(self.db.path()) {
             self.db.flush_cf(&self.family(&name)?)?;
         }
@@ -67,38 +72,97 @@ impl Database {
         options.set_exclusive_manual_compaction(false);
         let (family, everything) = (self.family(&name)?, None::<&[u8]>);
         (self.db).compact_range_cf_opt(&family, everything, everything, &options);
+        // RocksDB's C interface drops the outcome.
+        ensure!(!self.is_scattered(&name)?, "the runs were not merged");
         Ok(true)
+    }
+
+    fn is_scattered(&self, family: &str) -> Result<bool> {
+        let mut levels = HashMap::<_, usize>::new();
+        for table in self.db.live_files()? {
+            if table.column_family_name == family {
+                // On level 0, each table is a run of its own.
+                let run = (table.level, (table.level == 0).then_some(table.name));
+                *levels.entry(run).or_default() += table.size;
+            }
+        }
+        let all: usize = levels.values().sum();
+        let stray = all - levels.into_values().max().unwrap_or(0);
+        Ok(stray >= STRAY_BYTES.max((all as f64 * STRAY_SHARE) as usize))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
+    use std::fs;
+    use std::os::unix::fs::symlink;
+    use std::thread::sleep;
+    use std::time::Duration;
 
     use rocksdb::WaitForCompactOptions;
 
-    use crate::store::{Stack, testing};
+    use super::Compactor;
+    use crate::store::{Database, Stack, testing};
+
+    /// Those of the state, once RocksDB has merged what it will.
+    fn tables(database: &Database) -> usize {
+        let options = WaitForCompactOptions::default();
+        database.db.wait_for_compact(&options).unwrap();
+        let files = database.db.live_files().unwrap().into_iter();
+        files
+            .filter(|it| it.column_family_name != "default")
+            .count()
+    }
 
     #[test]
     fn small_runs_pile_up_only_until_the_tip() {
         let (_folder, database, generation) = testing::empty_state();
         let family = database.family(&super::family_name(generation.id)).unwrap();
-        let tables = || {
-            let options = WaitForCompactOptions::default();
-            database.db.wait_for_compact(&options).unwrap();
-            let files = database.db.live_files().unwrap().into_iter();
-            files
-                .filter(|it| it.column_family_name != "default")
-                .count()
-        };
         for value in 0..8 {
             let writes = [(&b"key"[..], Some(&[value][..]))];
             database.commit(&generation, writes).unwrap();
             database.db.flush_cf(&family).unwrap();
         }
-        assert_eq!(tables(), 8);
+        assert_eq!(tables(&database), 8);
         database.keep_runs_few(generation.id).unwrap();
-        assert!(tables() < 4);
+        assert!(tables(&database) < 4);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_compaction_that_fails_says_so_and_is_made_up_for() {
+        let (_folder, database, generation) = testing::empty_state();
+        let family = database.family(&super::family_name(generation.id)).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut add_run = |key: u8, bytes: usize| {
+            let value: Vec<_> = (0..bytes).map(|_| rng.u8(..)).collect();
+            let writes = [(&[key][..], Some(&*value)), (&[99], None)];
+            database.commit(&generation, writes).unwrap();
+            database.db.flush_cf(&family).unwrap();
+        };
+        (0..3).for_each(|key| add_run(key, 3 << 20));
+        database.db.flush().unwrap();
+
+        // The tables that it would write next are on a full disk.
+        let names = (0..200).map(|number| database.db.path().join(format!("{number:06}.sst")));
+        let links: Vec<_> = names
+            .filter(|name| symlink("/dev/full", name).is_ok())
+            .collect();
+        let mut compactor = Compactor::default();
+        assert!(compactor.compact(&database, generation.id).is_err());
+        links.iter().for_each(|link| _ = fs::remove_file(link));
+
+        // RocksDB looks for room every few seconds.
+        let recovered = (0..600).find_map(|_| {
+            sleep(Duration::from_millis(100));
+            compactor.compact(&database, generation.id).ok()
+        });
+        assert!(recovered.is_some() && database.failure().is_none());
+        (3..11).for_each(|key| add_run(key, 1));
+        assert!(tables(&database) < 5);
+        let stack = Stack::new(database.state(&generation).unwrap());
+        assert!(stack.rows().map(|row| row.unwrap().0[0]).eq(0..11));
     }
 
     #[test]

@@ -8,49 +8,78 @@ use anyhow::{Context, Result, anyhow, bail};
 use rocksdb::{DB, ErrorKind, Options, ReadOptions, WriteBatch};
 use tracing::warn;
 
+use super::ReadError;
 use super::database::Database;
 use super::state::{family_name, generation_id};
 
 const CHECKPOINT_FILES: i32 = 64;
 
-/// RocksDB takes no more writes after it has met damage by itself.
-#[derive(Debug, thiserror::Error)]
-#[error("the database is damaged ({0}): start the host again, and it will rebuild what it can")]
-pub struct Damaged(rocksdb::Error);
-
 impl Database {
+    /// After a failed write RocksDB takes no more, unless the cause was a full disk.
     pub(super) fn write(&self, batch: WriteBatch) -> Result<()> {
         self.db.write(batch).map_err(|error| {
-            if error.kind() != ErrorKind::Corruption {
-                return explain(error, self.db.path()).context("cannot write to the database");
+            let path = self.db.path();
+            if is_out_of_space(&error) {
+                return explain(error, path).context("cannot write to the database");
             }
-            self.suspect();
-            Damaged(error).into()
+            let reason = if error.kind() == ErrorKind::Corruption {
+                self.suspect();
+                format!(
+                    "the database is damaged ({error}): start the host again, and it will rebuild \
+                     what it can"
+                )
+            } else {
+                format!(
+                    "cannot write to the database in {} ({}): check the disk, and start the host \
+                     again",
+                    path.display(),
+                    cause_of(&error)
+                )
+            };
+            self.give_up(reason.clone());
+            anyhow!(reason)
         })
+    }
+
+    pub(super) fn put(&self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<()> {
+        let mut batch = WriteBatch::default();
+        batch.put(key, value);
+        self.write(batch)
     }
 
     /// Passes on the outcome of a read of `generation`, and remembers damage.
     pub(super) fn vet<T>(&self, generation: u32, read: Result<T, rocksdb::Error>) -> Result<T> {
-        if (read.as_ref()).is_err_and(|error| error.kind() == ErrorKind::Corruption) {
-            let mut damaged = self.damaged.lock();
-            // A view may outlive its generation, whose damage has gone with it.
-            if self.family(&family_name(generation)).is_ok() && damaged.insert(generation) {
-                self.suspect();
+        read.map_err(|error| {
+            let is_repairable = is_damage(&error);
+            if is_repairable {
+                let mut damaged = self.damaged.lock();
+                // A view may outlive its generation, whose damage has gone with it.
+                if self.family(&family_name(generation)).is_ok() && damaged.insert(generation) {
+                    self.suspect();
+                }
             }
-        }
-        Ok(read?)
+            anyhow!(ReadError {
+                message: cause_of(&error),
+                is_repairable
+            })
+        })
     }
 
     /// Passes on the outcome of a read of the archive, with the remedy for damage.
     pub(super) fn vet_archive<T>(&self, read: Result<T, rocksdb::Error>) -> Result<T> {
         read.map_err(|error| {
-            if error.kind() != ErrorKind::Corruption {
-                return error.into();
-            }
-            self.suspect();
-            let error = beyond_repair(error, self.db.path());
-            self.archive_damage.get_or_init(|| error.to_string());
-            error
+            let message = if is_damage(&error) {
+                self.suspect();
+                let message = beyond_repair(error, self.db.path()).to_string();
+                self.archive_damage.get_or_init(|| message.clone());
+                message
+            } else {
+                cause_of(&error)
+            };
+            anyhow!(ReadError {
+                message,
+                is_repairable: false
+            })
         })
     }
 
@@ -153,8 +182,16 @@ fn beyond_repair(cause: impl AsRef<str>, path: &Path) -> anyhow::Error {
         "the archive in {} is damaged ({}): fill a new --data-dir with `memo-host restore`, or \
          index into one afresh",
         path.display(),
-        cause.as_ref().replace("IO error: ", "")
+        cause_of(&cause)
     )
+}
+
+fn cause_of(error: &impl AsRef<str>) -> String {
+    error.as_ref().replace("IO error: ", "")
+}
+
+pub(super) fn is_damage(error: &rocksdb::Error) -> bool {
+    error.kind() == ErrorKind::Corruption || error.as_ref().contains("No such file")
 }
 
 pub(super) fn explain(error: rocksdb::Error, path: &Path) -> anyhow::Error {

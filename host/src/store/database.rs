@@ -14,9 +14,10 @@ use borsh::BorshDeserialize;
 use parking_lot::Mutex;
 use rocksdb::{
     BlockBasedOptions, BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, DBCompressionType,
-    ErrorKind, LogLevel, Options, SliceTransform,
+    LogLevel, Options, SliceTransform,
 };
 
+use super::archive::FAMILIES;
 use super::{compaction, damage};
 
 /// Small records under names: the origin, the tip and the generations.
@@ -28,6 +29,10 @@ pub(super) const BLOCKS: &str = "blocks";
 /// Where a txid has been mined.
 pub(super) const TXIDS: &str = "txids";
 pub(super) const TXID_PREFIX_LENGTH: usize = 8;
+/// The keys in `BLOCKS` of transactions that lack a spent output.
+pub(super) const GAPS: &str = "gaps";
+/// Small records about filling those gaps.
+pub(super) const REPAIRS: &str = "repairs";
 
 /// Pinned, so that a newer RocksDB does not change the files by itself.
 const TABLE_FORMAT_VERSION: i32 = 6;
@@ -45,6 +50,7 @@ pub struct Database {
     /// Generations in which a read has met damage.
     pub(super) damaged: Mutex<BTreeSet<u32>>,
     pub(super) archive_damage: OnceLock<String>,
+    pub(super) failure: OnceLock<String>,
 }
 
 /// In bytes.
@@ -59,7 +65,7 @@ impl Database {
         if !damage::is_suspected(path) {
             match Self::open_with(path, false) {
                 Ok(database) => return Ok(Arc::new(database)),
-                Err(error) if is_damage(&error) => {}
+                Err(error) if damage::is_damage(&error) => {}
                 Err(error) => return Err(cannot_open(error, path)),
             }
         }
@@ -102,6 +108,7 @@ impl Database {
             cache,
             damaged: Mutex::default(),
             archive_damage: OnceLock::new(),
+            failure: OnceLock::new(),
         })
     }
 
@@ -110,7 +117,7 @@ impl Database {
         let listed = DB::list_cf(&Options::default(), path).unwrap_or_default();
         listed
             .into_iter()
-            .chain([META, CHAIN, BLOCKS, TXIDS].map(String::from))
+            .chain(FAMILIES.map(String::from))
             .collect()
     }
 
@@ -144,10 +151,6 @@ impl Database {
     }
 }
 
-fn is_damage(error: &rocksdb::Error) -> bool {
-    error.kind() == ErrorKind::Corruption || error.as_ref().contains("No such file")
-}
-
 fn cannot_open(error: rocksdb::Error, path: &Path) -> anyhow::Error {
     damage::explain(error, path).context(format!("cannot open the database in {}", path.display()))
 }
@@ -170,7 +173,7 @@ fn family_options(name: &str, cache: &Cache) -> Options {
     options.set_compression_type(DBCompressionType::Lz4);
     match name {
         // Their keys are read only where they exist, so a filter would save nothing.
-        META | CHAIN => {}
+        META | CHAIN | GAPS | REPAIRS => {}
         BLOCKS => table.set_block_size(16 << 10),
         TXIDS => {
             table.set_bloom_filter(10.0, false);

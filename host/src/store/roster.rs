@@ -44,7 +44,7 @@ impl Database {
 
     /// To be called before a roster names it.
     pub fn store_plugin(&self, sha256: &str, wasm: &[u8]) -> Result<()> {
-        Ok(self.db.put(plugin_key(sha256), wasm)?)
+        self.put(plugin_key(sha256), wasm)
     }
 
     pub fn plugin(&self, seat: &Seat) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
 use rocksdb::{DB, Options, ReadOptions, WriteBatch};
 
-use super::database::{Database, decode};
+use super::database::{Database, REPAIRS, decode};
 use super::key_filter::KeyFilter;
 use super::snapshot::{Cursor, Snapshot};
 use super::{BlockId, KeyRange, Write};
@@ -31,6 +31,9 @@ pub struct Generation {
     pub start_height: u32,
     /// The last block whose writes it holds.
     pub cursor: Option<BlockId>,
+    /// The archive's, when its first block was applied. It has a record of its own.
+    #[borsh(skip)]
+    pub revision: u32,
 }
 
 /// Names both a generation's column family and its record.
@@ -49,7 +52,9 @@ impl Database {
             .db
             .get(family_name(id))?
             .filter(|_| self.family(&family_name(id)).is_ok());
-        record.as_deref().map(decode).transpose()
+        let generation: Option<Generation> = record.as_deref().map(decode).transpose()?;
+        let revision = self.repair_record(family_name(id).as_bytes())?.unwrap_or(0);
+        Ok(generation.map(|it| Generation { revision, ..it }))
     }
 
     pub fn create_generation(&self, identity: StateIdentity) -> Result<Generation> {
@@ -58,10 +63,10 @@ impl Database {
             identity,
             start_height: 0,
             cursor: None,
+            revision: 0,
         };
         // The record first, so that no family can be taken for an older one's.
-        self.db
-            .put(family_name(generation.id), borsh::to_vec(&generation)?)?;
+        self.put(family_name(generation.id), borsh::to_vec(&generation)?)?;
         self.db.flush_wal(true)?;
         self.create_family(&family_name(generation.id))?;
         Ok(generation)
@@ -70,7 +75,10 @@ impl Database {
     pub(super) fn drop_generation(&self, id: u32) -> Result<()> {
         self.db.drop_cf(&family_name(id))?;
         self.forget_damage(id);
-        Ok(self.db.delete(family_name(id))?)
+        let mut batch = WriteBatch::default();
+        batch.delete(family_name(id));
+        batch.delete_cf(&self.family(REPAIRS)?, family_name(id));
+        self.write(batch)
     }
 
     /// Stores `writes` together with the generation's new cursor.
@@ -87,6 +95,10 @@ impl Database {
                 Some(value) => batch.put_cf(&family, key, value),
                 None => batch.delete_cf(&family, key),
             }
+        }
+        if generation.revision > 0 {
+            let revision = borsh::to_vec(&generation.revision)?;
+            batch.put_cf(&self.family(REPAIRS)?, &name, revision);
         }
         batch.put(name, borsh::to_vec(generation)?);
         self.write(batch)

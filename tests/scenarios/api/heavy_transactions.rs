@@ -135,6 +135,23 @@ fn a_megabyte_of_text_burdens_no_later_transaction() {
 }
 
 #[test]
+fn a_megabyte_of_the_texts_that_are_hardest_to_fold() {
+    let mut chain = ChainBuilder::new(1);
+    // The first becomes 18 letters, and the others are accents that have to be sorted.
+    for unit in ["\u{fdfa}", "\u{301}\u{323}\u{344}"] {
+        let text = |bytes: usize| unit.repeat(bytes / unit.len());
+        chain.memo(&alice(), POST, &[text(OUTPUT_BYTES).as_bytes()]);
+        for code in [SET_PROFILE, SET_NAME, SET_PROFILE] {
+            chain.memo(&alice(), code, &[text(1024).as_bytes()]);
+        }
+        chain.memo(&alice(), SET_NAME, &[b"Alice"]);
+        chain.mine();
+    }
+    let host = Host::synced(&serve(&chain));
+    assert_eq!(account(&host)["counts"]["posts"], 2);
+}
+
+#[test]
 fn one_small_transaction_can_close_a_search_shard_of_every_corpus() {
     let mut chain = ChainBuilder::new(1);
     // So long a profile passes every search, which closes a group with each name.

@@ -1,18 +1,22 @@
 //! Whatever happens, the host ends as a fresh index would, and so does a client of its stream.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use memo_testkit::plugins::{example, hostile};
 use memo_testkit::{Account, ChainBuilder, Crowd, Host, Timeline, Txid};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use super::stage::{Stage, address};
-use crate::support::POST;
+use super::stage::{Stage, address, with_zmq};
+use crate::support::{POST, bookmark, digest, save, sha256, swap, wait_for_replay_to_end};
 
 const DEEPEST_REORG: usize = 30;
 const ACCOUNTS: u32 = 8;
+/// The host starts at this height, so that a rescan has blocks to fetch. No reorg goes below it.
+const START: u32 = 20;
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -39,6 +43,21 @@ enum Step {
         at_most: usize,
     },
     Reconnect,
+    /// With a delay, the host is killed that many milliseconds after the command has started.
+    Operate(Operation, Option<u64>),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Operation {
+    /// To the example plugin, or to the built-in one.
+    Swap {
+        example: bool,
+    },
+    Rollback,
+    /// From a start height that is this much lower.
+    Rescan(u32),
+    /// For a further prefix.
+    Widen,
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -49,7 +68,15 @@ fn step() -> impl Strategy<Value = Step> {
             length: (depth + extra).saturating_sub(2),
             repeats,
         });
+    let operation = prop_oneof![
+        3 => any::<bool>().prop_map(|example| Operation::Swap { example }),
+        2 => Just(Operation::Rollback),
+        2 => (1..8_u32).prop_map(Operation::Rescan),
+        1 => Just(Operation::Widen),
+    ];
+    let kill = proptest::option::of(0..80_u64);
     prop_oneof![
+        4 => (operation, kill).prop_map(|(operation, kill)| Step::Operate(operation, kill)),
         6 => (1..8_usize).prop_map(Step::Arrive),
         2 => any::<bool>().prop_map(|mined| Step::Conflict { mined }),
         3 => Just(Step::Mine),
@@ -73,10 +100,19 @@ struct History {
 
 impl History {
     fn new(seed: u64) -> Self {
-        let stage = Stage::new();
+        let (mut chain, mut crowd) = (ChainBuilder::new(1), Crowd::new(seed, ACCOUNTS));
+        while chain.height() < START {
+            let post = chain.memo(&Account::new(0), POST, &[b"before the start"]);
+            bookmark(&mut chain, post);
+            crowd.act(&mut chain);
+            chain.mine();
+        }
+        let stage = Stage::on(chain, with_zmq(), |host| {
+            host.with("START_BLOCK_HEIGHT", START)
+        });
         let mut history = Self {
-            crowd: Crowd::new(seed, ACCOUNTS),
-            past: [(1, [stage.chain.clone(), stage.chain.clone()])].into(),
+            crowd,
+            past: [(START, [stage.chain.clone(), stage.chain.clone()])].into(),
             memos: Vec::new(),
             client: Timeline::new("", Some(stage.tip_id())),
             stage,
@@ -133,7 +169,7 @@ impl History {
 
     fn reorg(&mut self, depth: usize, length: usize, repeats: bool) {
         let height = self.stage.chain.height();
-        let fork = height.saturating_sub(depth as u32).max(1);
+        let fork = height.saturating_sub(depth as u32).max(START);
         self.stage.chain = match repeats && fork < height {
             true => self.past.get_mut(&(fork + 1)).unwrap()[0].fork(),
             false => self.past.get_mut(&fork).unwrap()[1].fork(),
@@ -156,6 +192,35 @@ impl History {
             count += 1;
             event.is_block(tip) || count == at_most
         });
+    }
+
+    /// A command that is cut short may have had its effect or not, or goes on at the next start.
+    fn operate(&mut self, operation: Operation, kill_after: Option<u64>) {
+        let host = &mut self.stage.host;
+        let start = host.status()["startHeight"].as_u64().unwrap() as u32;
+        let line = match operation {
+            Operation::Swap { example: true } => format!("plugin swap {}", save(host, example())),
+            Operation::Swap { example: false } => "plugin swap --built-in".into(),
+            Operation::Rollback => "plugin rollback".into(),
+            Operation::Rescan(by) => {
+                format!("rescan --start-block-height {}", start.saturating_sub(by))
+            }
+            Operation::Widen => format!("rescan {}", save(host, &hostile("prefix=NEW"))),
+        };
+        let arguments: Vec<_> = line.split(' ').collect();
+        if let Some(delay) = kill_after {
+            let mut command = host.spawn(&arguments);
+            std::thread::sleep(Duration::from_millis(delay));
+            host.kill();
+            command.wait().unwrap();
+            return;
+        }
+        let outcome = host.run(&arguments);
+        let is_excused = |excuse| outcome.stderr.contains(excuse);
+        assert!(
+            outcome.status.success() || is_excused("is under way") || is_excused("no previous"),
+            "{outcome:?}"
+        );
     }
 
     fn play(&mut self, step: &Step) {
@@ -181,6 +246,7 @@ impl History {
             Step::Stop { killed: true } => self.stage.host.kill(),
             Step::Stop { killed: false } => self.stage.host.stop(),
             Step::Read { at_most } => self.read(at_most),
+            Step::Operate(operation, kill_after) => self.operate(operation, kill_after),
             Step::Reconnect => self.client.connect(&self.stage.host),
         }
         if was_down {
@@ -191,13 +257,24 @@ impl History {
 
     fn assert_equals_fresh_index(&mut self) {
         self.play(&Step::Arrive(3));
+        // It waits for one that a kill has interrupted.
+        self.stage.host.run(&["rescan"]).text();
+        self.stage.settle();
+        digest(&self.stage.host);
+        wait_for_replay_to_end(&mut self.stage.host);
         // Pending events may follow the block that they are served with.
         self.read(usize::MAX);
         self.read(usize::MAX);
         self.stage.settle();
         let Stage { node, host, .. } = &self.stage;
-        let mut fresh = Host::synced(node);
+        let status = host.status();
+        let mut fresh = Host::new(node).with("START_BLOCK_HEIGHT", &status["startHeight"]);
+        fresh.sync(node);
+        if status["plugin"]["sha256"] == sha256(example()) {
+            swap(&fresh, example());
+        }
         fresh.wait_for_mempool(node);
+        assert_eq!(digest(host), digest(&fresh));
 
         let mut heights = BTreeMap::new();
         for &txid in &self.memos {
@@ -211,7 +288,10 @@ impl History {
             assert_same(host, &fresh, &format!("/v1/accounts/{}", address(&account)));
         }
         assert!(heights.len() > 10, "there is nothing to compare");
-        assert_eq!(self.client.heights(), heights);
+        // What was mined before the client came is told to it when it becomes final.
+        let mut told = self.client.heights();
+        told.retain(|_, height| height.is_none_or(|height| height > START.into()));
+        assert_eq!(told, heights);
         assert_eq!(self.client.resets, 0);
     }
 }
@@ -245,7 +325,7 @@ fn forget_local_times(value: &mut Value) {
 fn config() -> Config {
     let given = Config::default();
     Config {
-        cases: std::env::var("PROPTEST_CASES").map_or(5, |_| given.cases),
+        cases: std::env::var("PROPTEST_CASES").map_or(12, |_| given.cases),
         rng_seed: match given.rng_seed {
             RngSeed::Random => RngSeed::Fixed(1),
             fixed => fixed,

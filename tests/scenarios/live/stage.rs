@@ -60,7 +60,10 @@ impl Stage {
     }
 
     pub fn start(config: NodeConfig, set_up: impl FnOnce(Host) -> Host) -> Self {
-        let chain = ChainBuilder::new(1);
+        Self::on(ChainBuilder::new(1), config, set_up)
+    }
+
+    pub fn on(chain: ChainBuilder, config: NodeConfig, set_up: impl FnOnce(Host) -> Host) -> Self {
         let node = SimNode::start(config, chain.blocks());
         let mut host = set_up(Host::new(&node));
         host.start();

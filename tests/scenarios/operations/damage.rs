@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use memo_testkit::{ChainBuilder, Host, SimNode};
+use memo_testkit::{Account, ChainBuilder, Crowd, Host, SimNode};
 
 use super::{contains, files};
-use crate::support::{assert_mentions, busy_chain, digest, mine_post, serve};
+use crate::support::{POST, assert_mentions, busy_chain, digest, mine_post, serve};
 
 type Harm = fn(&Path);
 
@@ -117,6 +117,36 @@ fn damage_that_a_request_meets_is_a_server_error_and_never_a_wrong_answer() {
     });
     assert_eq!(reply.json(), expected);
     patient.assert_recovers();
+}
+
+#[test]
+fn damage_that_a_pending_transaction_meets_does_not_set_it_aside() {
+    let mut patient = Patient::new();
+    patient.harm("state-", flip_bytes);
+    let Patient {
+        chain, node, host, ..
+    } = &mut patient;
+    let mut crowd = Crowd::new(1, 16);
+    (0..30).for_each(|_| _ = crowd.act(chain));
+    (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
+    host.wait_for_log("the rebuilt state is serving");
+    assert!(!host.log().contains("set aside"));
+    host.wait_for_mempool(node);
+}
+
+#[test]
+fn damage_to_the_archive_that_stops_indexing_ends_the_host() {
+    let mut patient = Patient::new();
+    patient.harm("txids", flip_bytes);
+    let Patient {
+        chain, node, host, ..
+    } = &mut patient;
+    (0..16).for_each(|author| _ = chain.memo(&Account::new(author), POST, &[b"its parent"]));
+    node.connect(&chain.mine());
+    assert_mentions(
+        host.wait_for_exit().error(),
+        &["archive", "damaged", "restore"],
+    );
 }
 
 #[test]

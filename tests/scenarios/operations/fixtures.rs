@@ -1,12 +1,11 @@
-//! A data folder and a plugin that an earlier version made, which every later one must run.
+//! A backup of format 1 that was swapped to an operator's plugin, and that plugin.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use memo_testkit::plugins::hostile;
 use memo_testkit::{Host, NodeConfig, Story};
 
-use super::{contains, files, restored};
+use super::restored;
 use crate::story::{assert_state, final_chain};
 use crate::support::{digest, swap};
 
@@ -51,28 +50,4 @@ fn the_committed_plugin_indexes_answers_and_announces() {
     let (singly, together) = (&values[0], &values[1]);
     assert!(singly[0].is_null() && singly[1].is_array(), "{values}");
     assert_eq!(singly, together);
-}
-
-#[test]
-#[ignore = "it overwrites the fixtures; docs/storage.md says when to"]
-fn make_anew() {
-    let plugin = hostile("");
-    let node = final_chain(&Story::load(), NodeConfig::default());
-    let mut host = Host::synced(&node);
-    // Twice, so that the large built-in plugin is not even kept for a rollback.
-    swap(&host, &hostile("state=1"));
-    swap(&host, &plugin);
-    let digest = digest(&host);
-    host.stop();
-
-    let backup = fixture("backup");
-    let _ = fs::remove_dir_all(&backup);
-    host.run(&["backup", backup.to_str().unwrap()]).text();
-    fs::write(fixture("plugin.wasm"), plugin).unwrap();
-    fs::write(fixture("digest"), digest + "\n").unwrap();
-    for (path, bytes) in files(&fixture("")) {
-        for local in [host.folder(), &env::home_dir().unwrap()] {
-            assert!(!contains(&bytes, local.to_str().unwrap()), "{path:?}");
-        }
-    }
 }

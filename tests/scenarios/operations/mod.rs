@@ -1,9 +1,12 @@
 //! Running a host for years: crashes, backups, damage, monitoring, replicas and a real node.
 
 mod backup;
+mod crowds;
 mod damage;
 mod export;
+mod failures;
 mod fixtures;
+mod format_1;
 mod full_disk;
 mod kills;
 mod monitoring;

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use memo_testkit::bitcoin::consensus::encode::serialize_hex;
 use memo_testkit::story::{Op, Step};
 use memo_testkit::{EventStream, Host, NodeConfig, RealNode, SimNode, Story, Txid};
 use serde_json::{Value, json};
 
-use crate::story::assert_state;
+use crate::story::{assert_state, final_chain};
 use crate::support::digest;
 
 /// The host starts after this step, so it catches up on actions of every common kind.
@@ -128,4 +129,64 @@ fn with_txindex() {
 #[test]
 fn without_txindex() {
     follow_the_story(false);
+}
+
+#[test]
+fn a_reindex_and_a_restore_drop_nothing_and_a_disconnect_retracts() {
+    if RealNode::is_missing() {
+        return;
+    }
+    let story = Story::load();
+    let simulated = final_chain(&story, NodeConfig::default());
+    let blocks: Vec<_> = (1..).map_while(|at| simulated.block_at(at)).collect();
+    let (mut real, tip) = (RealNode::start(&["-txindex"]), simulated.height());
+    blocks.iter().for_each(|block| real.submit(block));
+    let mut host = real.host().with("POLL_INTERVAL_MS", 5);
+    host.sync(&simulated);
+    let before = digest(&host);
+
+    for flags in [&["-reindex"][..], &["-reindex-chainstate"]] {
+        real.stop();
+        host.wait_for_health("nodeUnreachable");
+        real.resume_with(flags);
+        host.wait_for("the node's tip", |host| {
+            let status = host.status();
+            assert_eq!(status["height"], tip, "{flags:?}");
+            (status["status"] == "ok" && status["nodeHeight"] == tip).then_some(())
+        });
+    }
+
+    // A node from an older copy of its folder gets headers first, and then blocks.
+    real.stop();
+    let folder = real.cookie_file().with_file_name("");
+    fs::remove_dir_all(folder).unwrap();
+    // Left to itself, it at once takes back a parked branch that has no rival.
+    real.resume_with(&["-automaticunparking=0"]);
+    let (old, new) = blocks.split_at(blocks.len() - 20);
+    old.iter().for_each(|block| real.submit(block));
+    host.wait_for_log("waiting for the node");
+    for block in new {
+        real.call("submitheader", json!([serialize_hex(block.header())]));
+    }
+    for block in new {
+        assert_eq!(host.wait_for_health("catchingUp").json()["height"], tip);
+        real.submit(block);
+    }
+    host.wait_for_health("ok");
+    assert_eq!(digest(&host), before);
+    assert!(!host.log().contains("reorg"));
+
+    let block = json!([new[17].hash()]);
+    for (undo, redo) in [
+        ("invalidateblock", "reconsiderblock"),
+        ("parkblock", "unparkblock"),
+    ] {
+        for (call, height) in [(undo, tip - 3), (redo, tip)] {
+            real.call(call, block.clone());
+            host.wait_for(call, |host| {
+                (host.status()["height"] == height).then_some(())
+            });
+        }
+    }
+    assert_eq!(digest(&host), before);
 }

@@ -14,10 +14,24 @@ const SITE: &str = include_str!("../../../host/deploy/nginx.conf");
 struct Nginx(Child);
 
 impl Nginx {
-    /// Only the addresses differ from the file's. `None` if nginx is not installed.
-    fn start(folder: &Path, port: u16, replicas: &[Host; 2]) -> Option<Self> {
+    /// Only the addresses differ from the file's, and it serves plain HTTP too, for the tests' own
+    /// client. `None` if nginx is not installed.
+    fn start(folder: &Path, [port, tls_port]: [u16; 2], replicas: &[Host; 2]) -> Option<Self> {
+        let certify = "req -x509 -newkey rsa:2048 -nodes -subj /CN=memo -keyout privkey.pem -out \
+                       fullchain.pem";
+        let mut openssl = Command::new("openssl");
+        let certified = openssl
+            .args(certify.split(' '))
+            .current_dir(folder)
+            .output();
+        assert!(certified.ok()?.status.success());
         let addresses = [
-            ("listen 80;", format!("listen 127.0.0.1:{port};")),
+            ("listen 80;", format!("listen 127.0.0.1:{};", free_port())),
+            (
+                "listen 443 ssl http2",
+                format!("listen 127.0.0.1:{port}; listen 127.0.0.1:{tls_port} ssl http2"),
+            ),
+            ("/etc/ssl/memo/", String::new()),
             ("127.0.0.1:5021 ", format!("{} ", replicas[0].address())),
             ("127.0.0.1:5022 ", format!("{} ", replicas[1].address())),
         ];
@@ -51,6 +65,44 @@ impl Drop for Nginx {
     }
 }
 
+/// A client of nginx, and its port for TLS.
+fn proxy(replicas: &mut [Host; 2]) -> Option<(Host, u16, Nginx)> {
+    let ports @ [port, tls_port] = [free_port(), free_port()];
+    let client = Host::at(&format!("http://127.0.0.1:{port}"));
+    let Some(mut nginx) = Nginx::start(client.folder(), ports, replicas) else {
+        skip("nginx or openssl is not installed");
+        return None;
+    };
+    replicas[0].wait_for("nginx", |_| {
+        assert_eq!(nginx.0.try_wait().unwrap(), None);
+        TcpStream::connect(client.address()).ok()
+    });
+    Some((client, tls_port, nginx))
+}
+
+#[test]
+fn it_offers_http_2_and_serves_under_a_path() {
+    let mut chain = ChainBuilder::new(4);
+    chain.memo(&alice(), 0x0c, &[b"a/b", b"on topic"]);
+    chain.mine();
+    let node = serve(&chain);
+    let mut replicas = [(); 2].map(|()| Host::synced(&node));
+    let Some((client, tls_port, _nginx)) = proxy(&mut replicas) else {
+        return;
+    };
+    let handshake = format!("s_client -alpn h2,http/1.1 -connect 127.0.0.1:{tls_port}");
+    let agreed = Command::new("openssl").args(handshake.split(' ')).output();
+    assert!(super::contains(
+        &agreed.unwrap().stdout,
+        "ALPN protocol: h2"
+    ));
+
+    assert_eq!(client.json("/memo/v1/topics/a%2Fb?viewer=")["name"], "a/b");
+    assert_eq!(client.get("/memo").status, 301);
+    assert_eq!(client.get("/memo/").body, replicas[0].get("/").body);
+    assert_eq!(client.get("/memo/metrics").status, 404);
+}
+
 #[test]
 fn one_paged_feed_and_one_event_stream_outlive_either_replica() {
     let mut chain = ChainBuilder::new(4);
@@ -59,15 +111,9 @@ fn one_paged_feed_and_one_event_stream_outlive_either_replica() {
         .collect();
     let node = serve(&chain);
     let mut replicas = [(); 2].map(|()| Host::synced(&node));
-    let port = free_port();
-    let client = Host::at(&format!("http://127.0.0.1:{port}"));
-    let Some(mut nginx) = Nginx::start(client.folder(), port, &replicas) else {
-        return skip("nginx is not installed");
+    let Some((client, _, _nginx)) = proxy(&mut replicas) else {
+        return;
     };
-    replicas[0].wait_for("nginx", |_| {
-        assert_eq!(nginx.0.try_wait().unwrap(), None);
-        TcpStream::connect(client.address()).ok()
-    });
     assert_eq!(client.json("/health")["status"], "ok");
     assert_eq!(client.get("/metrics").status, 404);
 

@@ -11,11 +11,15 @@ use crate::support::{
 
 /// A chain that a slow plugin takes several seconds to replay.
 fn long_chain() -> SimNode {
+    serve(&posts(4000))
+}
+
+fn posts(count: usize) -> ChainBuilder {
     let mut chain = ChainBuilder::new(3);
-    for number in 0..4000 {
+    for number in 0..count {
         mine_post(&mut chain, &format!("post {number}"));
     }
-    serve(&chain)
+    chain
 }
 
 fn begin_swap(host: &mut Host, wasm: &[u8]) -> Child {
@@ -69,4 +73,24 @@ fn it_resumes_after_a_kill_or_a_stop_while_the_old_plugin_serves() {
     plugin(&host, "swap", &slow).text();
     assert_eq!(serving(&host), sha256(&slow));
     assert_eq!(digest(&host), super::fresh_digest(&node, &hostile("")));
+}
+
+#[test]
+fn the_height_never_falls_at_the_switch_though_the_chain_outgrows_the_replay() {
+    let (chain, slow) = (posts(3000), hostile("apply=slow"));
+    let (first, later) = chain.blocks().split_at(1000);
+    let node = SimNode::start(Default::default(), first);
+    let mut host = Host::synced(&node);
+
+    let mut command = begin_swap(&mut host, &slow);
+    node.reorg(0, later);
+    let mut highest = 0;
+    host.wait_for("the switch", |host| {
+        let status = host.status();
+        let height = status["height"].as_u64().unwrap();
+        assert!(height >= highest, "{height} after {highest}");
+        highest = height;
+        (status["plugin"]["sha256"] == sha256(&slow)).then_some(())
+    });
+    assert!(command.wait().unwrap().success());
 }

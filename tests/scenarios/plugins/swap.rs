@@ -6,8 +6,8 @@ use memo_testkit::{EventStream, Host};
 
 use super::{fresh_digest, serving, stored};
 use crate::support::{
-    POST, alice, assert_mentions, bookmark, busy_chain, digest, mine_post, one_post, plugin, save,
-    serve, sha256,
+    POST, alice, assert_mentions, bookmark, busy_chain, digest, edit_database, mine_post, one_post,
+    plugin, save, serve, sha256,
 };
 
 fn bookmarks_path() -> String {
@@ -195,13 +195,11 @@ fn a_newer_binary_replaces_a_built_in_plugin_and_keeps_an_operators() {
     assert_eq!(serving(&host), sha256(&older));
     host.stop();
 
-    let path = host.data_dir().join("db");
-    let families = rocksdb::DB::list_cf(&Default::default(), &path).unwrap();
-    let database = rocksdb::DB::open_cf(&Default::default(), &path, families).unwrap();
-    let [own, shipped] = ['\0', '\x01'].map(|flag| format!("{}{flag}", sha256(&older)));
-    let roster = patched(&database.get("roster").unwrap().unwrap(), &own, &shipped);
-    database.put("roster", roster).unwrap();
-    drop(database);
+    edit_database(&host, |database| {
+        let [own, shipped] = ['\0', '\x01'].map(|flag| format!("{}{flag}", sha256(&older)));
+        let roster = patched(&database.get("roster").unwrap().unwrap(), &own, &shipped);
+        database.put("roster", roster).unwrap();
+    });
 
     host.start();
     host.wait_for("the upgrade", |host| {

@@ -31,7 +31,7 @@ pub(crate) const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Host {
     folder: TempDir,
     environment: BTreeMap<String, String>,
-    open_files: Option<u32>,
+    preparation: Option<String>,
     process: Option<Child>,
     url: Option<String>,
     agent: Agent,
@@ -50,7 +50,7 @@ impl Host {
             folder: TempDir::with_prefix("memo-host-").expect("a temporary folder"),
             // Or the default would reach for a port that is not the test's own.
             environment: [("ZMQ_PORT".into(), "0".into())].into(),
-            open_files: None,
+            preparation: None,
             process: None,
             url: None,
             agent: agent.build().into(),
@@ -96,7 +96,12 @@ impl Host {
 
     /// For the next start, as `ulimit -n` does.
     pub fn limit_open_files(&mut self, files: u32) {
-        self.open_files = Some(files);
+        self.prepare_with(&format!("ulimit -n {files}"));
+    }
+
+    /// Shell commands, such as `ulimit`, to run before the next start and later commands.
+    pub fn prepare_with(&mut self, script: &str) {
+        self.preparation = Some(script.into());
     }
 
     pub fn point_at(&mut self, node: &SimNode) {
@@ -251,9 +256,9 @@ impl Host {
     /// In the working folder and with the same settings, for the caller to start.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
-        if let Some(files) = self.open_files {
+        if let Some(preparation) = &self.preparation {
             command = Command::new("/bin/sh");
-            let script = format!(r#"ulimit -n {files} && exec "$0" "$@""#);
+            let script = format!(r#"{preparation} && exec "$0" "$@""#);
             command.args(["-c", &script]).arg(binary());
         }
         command.args(arguments).current_dir(self.folder());
@@ -323,8 +328,10 @@ pub(crate) fn finish(mut process: Child) -> Option<ExitStatus> {
 }
 
 /// Cargo names it to tests and benchmarks; other programs are built into the same folder.
+/// `MEMO_HOST` names another, such as an earlier release.
 fn binary() -> PathBuf {
-    env::var_os("CARGO_BIN_EXE_memo-host").map_or_else(
+    let named = env::var_os("MEMO_HOST").or_else(|| env::var_os("CARGO_BIN_EXE_memo-host"));
+    named.map_or_else(
         || env::current_exe().unwrap().with_file_name("memo-host"),
         PathBuf::from,
     )

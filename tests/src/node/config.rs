@@ -1,5 +1,7 @@
 //! How the simulated node is set up.
 
+use bitcoin::BlockHash;
+
 use super::Topic;
 
 /// The settings of a [`SimNode`](super::SimNode). The default is a healthy regtest node with
@@ -15,6 +17,8 @@ pub struct NodeConfig {
     pub prune_height: Option<u32>,
     /// While set, ZMQ announces no blocks.
     pub initial_block_download: bool,
+    /// The height of the best header that it knows, where that is above its tip.
+    pub best_header: Option<u32>,
     /// When false, no call gives a confirmed output that a transaction spends.
     pub knows_spent_outputs: bool,
     /// Whether `/rest/block/HASH.bin` is served.
@@ -27,6 +31,8 @@ pub struct NodeConfig {
     pub mock_time: Option<u64>,
     /// The height of the first block; the node knows nothing below it. Read at start only.
     pub first_height: u32,
+    /// What `getblockhash` gives for heights below the first block.
+    pub earlier_hashes: Vec<(u32, BlockHash)>,
     /// 0 takes any free port. Read at start only.
     pub port: u16,
     /// Without any, no ZMQ socket is opened. Read at start and on resuming.
@@ -53,12 +59,14 @@ impl Default for NodeConfig {
             txindex: TxIndex::On,
             prune_height: None,
             initial_block_download: false,
+            best_header: None,
             knows_spent_outputs: true,
             rest: false,
             work_queue: 20,
             warmup_message: "Loading block index...".into(),
             mock_time: None,
             first_height: 0,
+            earlier_hashes: Vec::new(),
             port: 0,
             zmq_topics: Vec::new(),
             zmq_port: 0,
@@ -67,6 +75,15 @@ impl Default for NodeConfig {
 }
 
 impl NodeConfig {
+    /// A node that cannot tell what a mined transaction spends, by any call.
+    pub fn without_spent_outputs() -> Self {
+        Self {
+            knows_spent_outputs: false,
+            txindex: TxIndex::Off,
+            ..Self::default()
+        }
+    }
+
     /// The CashAddr prefix of the chain.
     pub fn address_prefix(&self) -> &'static str {
         match self.chain.as_str() {

@@ -13,6 +13,8 @@ pub enum Fault {
     Expired,
     /// Status 500 with a body that is not JSON.
     FullQueue,
+    /// Status 403 with no body, as from `rpcwhitelist` or a proxy.
+    Forbidden,
     RpcError {
         code: i32,
         message: String,
@@ -22,6 +24,9 @@ pub enum Fault {
     /// A raw block still parses and has its hash, but no longer matches its merkle root.
     /// Other requests pass, and do not count towards [`times`](Self::times).
     CorruptBlock,
+    /// The same, but so many of its last transactions come twice. With the right number, it still
+    /// matches its merkle root.
+    RepeatedTail(usize),
     /// No reply until the fault is cleared, the node stops or the client gives up.
     Hang,
 }
@@ -79,7 +84,7 @@ impl FaultRule {
 
     pub(super) fn covers(&self, label: &str) -> bool {
         let has_block = matches!(label, "getblock 0" | "rest block");
-        (has_block || self.fault != Fault::CorruptBlock)
+        (has_block || !matches!(self.fault, Fault::CorruptBlock | Fault::RepeatedTail(_)))
             && self
                 .calls
                 .as_ref()
@@ -94,11 +99,17 @@ pub(super) fn label_matches(label: &str, pattern: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }
 
-/// A block's bytes, with the last transaction's lock time changed if the fault calls for it.
+/// A block's bytes, as the fault leaves them.
 pub(super) fn served_bytes<'a>(block: &'a Block, fault: Option<&Fault>) -> Cow<'a, [u8]> {
-    let mut bytes = Cow::Borrowed(block.bytes());
-    if fault == Some(&Fault::CorruptBlock) {
-        bytes.to_mut()[block.bytes().len() - 1] ^= 1;
+    let (mut bytes, txs) = (Cow::Borrowed(block.bytes()), block.txs());
+    match fault {
+        // The last transaction's lock time.
+        Some(Fault::CorruptBlock) => bytes.to_mut()[block.bytes().len() - 1] ^= 1,
+        Some(Fault::RepeatedTail(count)) => {
+            let txs = [txs, &txs[txs.len() - count..]].concat();
+            bytes = Block::new(*block.header(), &txs).bytes().to_vec().into();
+        }
+        _ => {}
     }
     bytes
 }

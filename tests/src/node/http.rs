@@ -190,6 +190,7 @@ fn write_response(mut stream: &TcpStream, response: &Response, keep_alive: bool)
         200 => "OK",
         400 => "Bad Request",
         401 => "Unauthorized",
+        403 => "Forbidden",
         404 => "Not Found",
         405 => "Method Not Allowed",
         503 => "Service Unavailable",

@@ -90,6 +90,9 @@ impl Service {
         if fault == Some(&Fault::FullQueue) {
             return full_queue();
         }
+        if fault == Some(&Fault::Forbidden) {
+            return Response::untyped(403, "");
+        }
         if fault == Some(&Fault::Hang) {
             while self.faults.lock().releases == releases && !client.is_gone() {
                 sleep(HANG_CHECK_INTERVAL);

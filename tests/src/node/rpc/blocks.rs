@@ -11,11 +11,16 @@ use crate::node::ledger::Ledger;
 use crate::{Fault, Tx};
 
 pub fn hash(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcError> {
-    let stored = u32::try_from(call.integer(0)?)
-        .ok()
-        .and_then(|height| ledger.chain.at_height(height))
-        .ok_or_else(|| RpcError::new(INVALID_PARAMETER, "Block height out of range"))?;
-    json.text(stored.block.hash());
+    let hash = u32::try_from(call.integer(0)?).ok().and_then(|height| {
+        let earlier = ledger
+            .config
+            .earlier_hashes
+            .iter()
+            .find(|it| it.0 == height);
+        let stored = ledger.chain.at_height(height);
+        (stored.map(|it| it.block.hash())).or(earlier.map(|it| it.1))
+    });
+    json.text(hash.ok_or_else(|| RpcError::new(INVALID_PARAMETER, "Block height out of range"))?);
     Ok(())
 }
 

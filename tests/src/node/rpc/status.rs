@@ -12,7 +12,8 @@ pub fn blockchain_info(Ledger { chain, config, .. }: &Ledger, json: &mut Json) {
     json.object(|json| {
         json.key("chain").text(&config.chain);
         json.key("blocks").literal(tip.height);
-        json.key("headers").literal(tip.height);
+        json.key("headers")
+            .literal(tip.height.max(config.best_header.unwrap_or(0)));
         json.key("bestblockhash").text(tip.block.hash());
         json.key("mediantime").literal(chain.median_time(tip));
         json.key("verificationprogress").literal(1);

@@ -1,0 +1,47 @@
+//! The built-in plugin's writes, pinned. A host takes an equal state version as a promise of equal
+//! writes and skips the replay, so other digests need a new state version, and a new row here.
+
+use memo_testkit::{ChainBuilder, Host, Language, NodeConfig, Story};
+
+use crate::story::final_chain;
+use crate::support::{digest, mine_state_edges, serve};
+
+/// The state version, and the digests of the recorded story and of the seeded chain.
+const PINNED: [(u64, [&str; 2]); 2] = [
+    (
+        1,
+        [
+            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
+            "20d9a1e9537eeb62dc73d1642ba5a0d3a4e4218c8af989ccf97fe27fc7372a02",
+        ],
+    ),
+    (
+        2,
+        [
+            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
+            "f9d2baa9ff9dc324bb8fd495f4432eb9b4e42f71d950726a6555d2d51626b021",
+        ],
+    ),
+];
+
+#[test]
+fn the_writes_are_those_of_the_state_version() {
+    let mut chain = ChainBuilder::new(7);
+    // Enough to close a shard of the search index.
+    chain.mainnet_history(30_000, &Language::new(7));
+    mine_state_edges(&mut chain);
+    let nodes = [
+        final_chain(&Story::load(), NodeConfig::default()),
+        serve(&chain),
+    ];
+    let hosts = nodes.each_ref().map(Host::synced);
+
+    let version = hosts[0].status()["plugin"]["stateVersion"].clone();
+    let found = hosts.each_ref().map(digest);
+    let pinned = PINNED.iter().find(|(pinned, _)| version == *pinned);
+    assert_eq!(
+        pinned.map(|(_, digests)| digests.map(String::from)),
+        Some(found),
+        "state version {version}: raise STATE_VERSION, and add its row"
+    );
+}
