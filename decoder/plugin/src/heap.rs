@@ -1,6 +1,7 @@
 //! The plugin's allocator. An instance lives for one block or request, and makes many small
 //! allocations. They come from an arena, by size class, so that most instances never grow their
-//! memory, which costs the host two system calls.
+//! memory, which costs the host two system calls. Larger ones go to `dlmalloc`, since `talc` is no
+//! faster here and uses more fuel.
 
 #![allow(unsafe_code, reason = "an allocator")]
 

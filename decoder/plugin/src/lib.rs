@@ -1,5 +1,68 @@
-//! The Memo plugin: handlers that turn actions into keys, and routes that turn
-//! keys into JSON. It runs in memo-host's sandbox, and natively in tests.
+//! The Memo plugin: handlers that turn actions into keys, and routes that turn keys into JSON. It
+//! runs in memo-host's sandbox, and natively in tests.
+//!
+//! To index more or to add a route, implement [`Plugin`] and override only what changes.
+//! [`export_plugin!`] makes it the exports of a WASM build, and [`testing`] runs it natively.
+//!
+//! ```
+//! use memo_plugin::contract::{Context, Manifest, Network, Request, Response, Transaction, Write};
+//! use memo_plugin::custom;
+//! use memo_plugin::decoder::{Code, KeyHash};
+//! use memo_plugin::http::{Query, json};
+//! use memo_plugin::store::{Batch, Store, Table};
+//! use memo_plugin::testing::Rehearsal;
+//! use memo_plugin::{Memo, Plugin, export_plugin, index};
+//!
+//! /// Counts a new action, `6d71`. Tags from `0x80` are free for tables.
+//! const WAVES: Table<(), u64> = Table::new(0x80, "waves");
+//!
+//! struct Waves;
+//!
+//! impl Plugin for Waves {
+//!     fn manifest() -> Manifest {
+//!         let mut manifest = Memo::manifest();
+//!         // Under another name, the host replays its archive for this plugin.
+//!         manifest.name = "waves".into();
+//!         manifest.key_kinds.push(WAVES.kind());
+//!         manifest
+//!     }
+//!
+//!     fn apply(store: &dyn Store, _: Network, transaction: &Transaction) -> Vec<Write> {
+//!         let mut batch = Batch::new(store);
+//!         index::apply(&mut batch, transaction);
+//!         custom::handle(&mut batch, transaction, Code(0x71), |batch, _| {
+//!             let count = batch.get(&WAVES, &()).unwrap_or(0);
+//!             batch.put(&WAVES, &(), &(count + 1));
+//!             Ok(())
+//!         });
+//!         batch.into_writes()
+//!     }
+//!
+//!     fn query(store: &dyn Store, context: &Context, request: &Request) -> Response {
+//!         let mut query = Query::new(store, context, request);
+//!         match query.matches("/v1/waves") {
+//!             true => json(&query.confirmed.get(&WAVES, &()).unwrap_or(0)),
+//!             false => Memo::query(store, context, request),
+//!         }
+//!     }
+//! }
+//!
+//! export_plugin!(Waves);
+//!
+//! let mut chain = Rehearsal::<Waves>::default();
+//! chain.mine(KeyHash([1; 20]), b"\x6a\x02\x6d\x71");
+//! assert_eq!(chain.get("/v1/waves"), (200, 1.into()));
+//! ```
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`contract`] | The types of `plugin.wit` |
+//! | [`store`] | Typed tables over the host's keys |
+//! | [`index`] | Memo's handlers and tables, a module per feature |
+//! | [`custom`] | Actions that Memo does not have |
+//! | [`http`], [`events`] | Requests and replies; events and their filters |
+//!
+//! `docs/plugins.md` in the repository says how to build a plugin and swap it in.
 
 #![no_std]
 
@@ -8,6 +71,7 @@ extern crate alloc;
 pub mod contract;
 pub mod custom;
 pub mod events;
+mod export;
 #[doc(hidden)]
 pub mod heap;
 pub mod http;

@@ -11,9 +11,10 @@ use borsh::BorshSerialize;
 use memo_decoder::KeyHash;
 
 pub use self::announce::announce;
-pub use self::subscribe::{FILTERS, subscribe};
+pub use self::subscribe::subscribe;
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
+pub use crate::v1::filters::FILTERS;
 
 /// What filters look for. An event without its `Author` would get past every mute.
 #[derive(BorshSerialize)]

@@ -12,43 +12,10 @@ use crate::http::{Outcome, Query, Refusal};
 use crate::index::relations::{FOLLOWS, MUTES};
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
-use crate::v1::parameters::{Kind, Parameter, VIEWER};
-
-const ACTION: Parameter = Parameter::new("action", "Kinds of action.", Kind::SomeOf(Action::NAMES));
-const ACCOUNT: Parameter = Parameter::new("account", "Actions by this address.", Kind::Text);
-const TOPIC: Parameter = Parameter::new("topic", "Actions that name this topic.", Kind::Text);
-const THREAD: Parameter = Parameter::new(
-    "thread",
-    "This post, and the replies, likes, reposts and votes up to 200 levels under it.",
-    Kind::Txid,
-);
-const FOLLOWING: Parameter = Parameter::new(
-    "following",
-    "Actions by those whom this address follows and has not muted.",
-    Kind::Text,
-);
-const NOTIFICATIONS: Parameter = Parameter::new(
-    "notifications",
-    "What this address is notified of.",
-    Kind::Text,
-);
-/// The host reads it.
-const LAST_EVENT_ID: Parameter = Parameter::new(
-    "lastEventId",
-    "Where to resume, for a client that cannot send the `Last-Event-ID` header.",
-    Kind::Text,
-);
-
-pub const FILTERS: [Parameter; 8] = [
-    ACTION,
-    ACCOUNT,
-    TOPIC,
-    THREAD,
-    FOLLOWING,
-    NOTIFICATIONS,
-    VIEWER,
-    LAST_EVENT_ID,
-];
+use crate::v1::filters::{
+    ACCOUNT, ACTION, FILTERS, FOLLOWING, LAST_EVENT_ID, NOTIFICATIONS, THREAD, TOPIC,
+};
+use crate::v1::parameters::{Parameter, VIEWER};
 
 /// `more_actions` are the names that a plugin adds to Memo's.
 pub fn subscribe(query: &Query, more_actions: &[&'static str]) -> Outcome<Subscription> {

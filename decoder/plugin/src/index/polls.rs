@@ -13,10 +13,10 @@ use crate::store::{Batch, List, Position, Reader, Table};
 
 pub const OPTIONS: Table<TargetId, PollOption> = Table::new(0x14, "poll option");
 /// Anyone can add an option, and whose count is known only once the poll is.
-pub const OPTIONS_BY_AUTHOR: List<Slate, ()> = Table::new(0x15, "poll option by author");
+pub const OPTIONS_BY_AUTHOR: List<OptionSet, ()> = Table::new(0x15, "poll option by author");
 pub const VOTERS: Table<(TargetId, KeyHash), ()> = Table::new(0x16, "voter");
 /// An account's first vote among the options that were known when it voted.
-pub const BALLOTS: Table<(Slate, KeyHash), Ballot> = Table::new(0x17, "ballot");
+pub const BALLOTS: Table<(OptionSet, KeyHash), Ballot> = Table::new(0x17, "ballot");
 
 /// The poll types that allow a vote for each of several options.
 const SEVERAL_CHOICES: [u8; 2] = [2, 3];
@@ -26,11 +26,11 @@ const OPTIONS_SHOWN: usize = 256;
 const EARLY_VOTES_MERGED: usize = 10_000;
 
 /// One account's options for one poll.
-type Slate = (TargetId, KeyHash);
+type OptionSet = (TargetId, KeyHash);
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct PollOption {
-    slate: Slate,
+    set: OptionSet,
     /// How many accounts had voted for it before it was seen.
     early_voters: u32,
     ballots: u32,
@@ -44,15 +44,15 @@ pub struct Ballot {
 
 pub fn add_option(batch: &mut Batch, entry: &Entry, poll: Txid) {
     let (id, poll) = (TargetId::of(entry.txid), TargetId::of(poll));
-    let slate = (poll, entry.author);
+    let set = (poll, entry.author);
     batch.put(
         &REACTIONS,
         &((poll, Reaction::PollOption), entry.position),
         &entry.author,
     );
-    batch.put(&OPTIONS_BY_AUTHOR, &(slate, entry.position), &());
+    batch.put(&OPTIONS_BY_AUTHOR, &(set, entry.position), &());
     let option = PollOption {
-        slate,
+        set,
         early_voters: batch.get(&TARGETS, &id).map_or(0, |target| target.voters),
         ballots: 0,
     };
@@ -71,7 +71,7 @@ pub fn vote(batch: &mut Batch, entry: &Entry, target: Txid) {
     };
     if is_first
         && let Some(mut option) = batch.get(&OPTIONS, &id)
-        && batch.put_new(&BALLOTS, &(option.slate, entry.author), &ballot)
+        && batch.put_new(&BALLOTS, &(option.set, entry.author), &ballot)
     {
         option.ballots += 1;
         batch.put(&OPTIONS, &id, &option);
@@ -86,10 +86,8 @@ impl Reader<'_> {
 
     /// The options that the poll's own author gave it, oldest first.
     pub fn own_options(self, poll: &Entry) -> Vec<Entry> {
-        let slate = (TargetId::of(poll.txid), poll.author);
-        let options = self
-            .list(&OPTIONS_BY_AUTHOR, slate, Position::ALL)
-            .unscoped();
+        let set = (TargetId::of(poll.txid), poll.author);
+        let options = self.list(&OPTIONS_BY_AUTHOR, set, Position::ALL).unscoped();
         self.entries(options.map(|(position, ())| position).take(OPTIONS_SHOWN))
     }
 
@@ -125,8 +123,8 @@ impl Reader<'_> {
                 }
             }
         }
-        let slate = (TargetId::of(poll.txid), poll.author);
-        let ballots = self.get_all(&BALLOTS, cast.keys().map(|&voter| (slate, voter)));
+        let set = (TargetId::of(poll.txid), poll.author);
+        let ballots = self.get_all(&BALLOTS, cast.keys().map(|&voter| (set, voter)));
         for (mut choices, ballot) in cast.into_values().zip(ballots) {
             choices.extend(ballot.map(|ballot| (ballot.option, ballot.vote)));
             let first = choices.values().min();

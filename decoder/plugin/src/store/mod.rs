@@ -1,6 +1,7 @@
 //! Typed tables over the host's ordered bytes.
 
 mod batch;
+mod host;
 mod memory;
 mod merge;
 mod position;

@@ -4,6 +4,7 @@
 mod accounts;
 mod docs;
 mod feeds;
+pub mod filters;
 mod notifications;
 mod paging;
 pub mod parameters;

@@ -181,6 +181,7 @@ pub fn candidates<'a>(
     let shards = (0..end.min(sliced).div_ceil(SHARD_GROUPS)).rev();
     let older = shards.flat_map(move |shard| passing_groups(state, corpus, shard, &bits));
     let closed = (unsliced.chain(older).filter(move |&number| number < end))
+        // One at a time: reading eight at once gains little, and slows common terms.
         .filter_map(move |number| state.get(&GROUPS, &(corpus, number.to_be_bytes())));
 
     let Span { start, end } = span;

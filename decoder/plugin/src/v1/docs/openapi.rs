@@ -6,8 +6,8 @@ use alloc::vec::Vec;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::events::FILTERS;
 use crate::http::Problem;
+use crate::v1::filters::FILTERS;
 use crate::v1::parameters::{DEFAULT_LIMIT, Kind, LARGEST_LIMIT, LONGEST_TERM, Parameter};
 use crate::v1::routes::ROUTES;
 

@@ -1,0 +1,62 @@
+//! The glue between a [`Plugin`](crate::Plugin) and the exports of `plugin.wit`.
+
+/// Makes a [`Plugin`](crate::Plugin) the exports of this WASM module. In a native build it does
+/// nothing, so the same crate can be unit-tested.
+#[macro_export]
+macro_rules! export_plugin {
+    ($plugin:ty) => {
+        #[cfg(target_arch = "wasm32")]
+        #[allow(unsafe_code, reason = "generated calls across the sandbox")]
+        const _: () = {
+            extern crate alloc;
+            use alloc::{string::String, vec::Vec};
+
+            use $crate::contract as wit;
+            use $crate::heap::{GlobalDlmalloc, Heap};
+
+            #[global_allocator]
+            static HEAP: Heap<GlobalDlmalloc> = unsafe { Heap::new(GlobalDlmalloc) };
+
+            #[panic_handler]
+            fn trap(_: &core::panic::PanicInfo) -> ! {
+                core::arch::wasm32::unreachable()
+            }
+
+            struct Exports;
+
+            impl wit::bindings::Guest for Exports {
+                fn describe() -> wit::Manifest {
+                    <$plugin as $crate::Plugin>::manifest()
+                }
+
+                fn apply(network: wit::Network, transaction: wit::Transaction) -> Vec<wit::Write> {
+                    <$plugin as $crate::Plugin>::apply(&wit::Host, network, &transaction)
+                }
+
+                fn announce(
+                    context: wit::Context,
+                    transaction: wit::Transaction,
+                ) -> Vec<wit::Event> {
+                    <$plugin as $crate::Plugin>::announce(&wit::Host, &context, &transaction)
+                }
+
+                fn subscribe(
+                    context: wit::Context,
+                    request: wit::Request,
+                ) -> Result<wit::Subscription, wit::Response> {
+                    <$plugin as $crate::Plugin>::subscribe(&wit::Host, &context, &request)
+                }
+
+                fn query(context: wit::Context, request: wit::Request) -> wit::Response {
+                    <$plugin as $crate::Plugin>::query(&wit::Host, &context, &request)
+                }
+
+                fn decode(network: wit::Network, raw: Vec<u8>) -> Result<String, String> {
+                    <$plugin as $crate::Plugin>::decode(network, &raw)
+                }
+            }
+
+    $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
+        };
+    };
+}
