@@ -15,7 +15,7 @@ import { init } from '../memo-decoder/slim.js';
 /**
  * What a view is given. `signal` aborts when the reader leaves it.
  *
- * @typedef {import('./routes.js').Route & { connection: Connection, signal: AbortSignal }} Visit
+ * @typedef {import('./routes.js').Route & { connection: Connection, signal: AbortSignal }} PageContext
  */
 
 const DECODER = new URL('../memo-decoder/generated/memo-decoder.wasm', import.meta.url);
@@ -31,14 +31,14 @@ let leave = new AbortController();
 async function showRoute() {
   leave.abort();
   leave = new AbortController();
-  const visit = { ...currentRoute(), connection, signal: leave.signal };
-  const tool = TOOLS.get(visit.page);
-  markSection(tool ? visit.page : 'feed');
+  const context = { ...currentRoute(), connection, signal: leave.signal };
+  const tool = TOOLS.get(context.page);
+  markSection(tool ? context.page : 'feed');
   let view;
   try {
     if (tool) await init(DECODER);
-    if (visit.signal.aborted) return;
-    view = (tool ?? feedView)(visit);
+    if (context.signal.aborted) return;
+    view = (tool ?? feedView)(context);
   } catch (error) {
     view = h(
       'div',

@@ -15,7 +15,7 @@ const keyOf = ({ txid, vout }) => `${txid}:${vout}`;
  * among its neighbours.
  * @template {Stamped} Item
  */
-class Shelf {
+class ActionMap {
   /** @type {Map<string, { item: Item, rank: number }>} */
   #entries = new Map();
   /** @type {readonly Item[] | undefined} */
@@ -70,9 +70,9 @@ class Shelf {
 }
 
 export class Timeline {
-  /** @type {Shelf<Post>} */
+  /** @type {ActionMap<Post>} */
   #posts;
-  /** @type {Shelf<ActionEvent>} */
+  /** @type {ActionMap<ActionEvent>} */
   #actions;
   /**
    * The stream's last word on each action; null if it was retracted. It outranks a page, which
@@ -83,8 +83,8 @@ export class Timeline {
 
   /** @param {number} limit */
   constructor(limit) {
-    this.#posts = new Shelf(limit);
-    this.#actions = new Shelf(limit);
+    this.#posts = new ActionMap(limit);
+    this.#actions = new ActionMap(limit);
   }
 
   get posts() {

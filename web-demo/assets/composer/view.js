@@ -18,17 +18,17 @@ import {
 } from '../../memo-decoder/slim.js';
 
 /** @import { ActionLayout, Network } from '../../memo-decoder/slim.js' */
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 /** @typedef {Parameters<typeof encodeAction>[0]} Draft */
 
 /** What nodes relay. */
 const SCRIPT_BYTES = 223;
 const LIST = new Intl.ListFormat('en');
 
-/** @type {Map<string, string>} What was typed, by field. It outlasts a visit to the inspector. */
+/** @type {Map<string, string>} What was typed, by field. It outlasts a context to the inspector. */
 const drafts = new Map();
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function composerView({ query, connection }) {
   const layouts = actionLayouts();
   const choices = Object.fromEntries(

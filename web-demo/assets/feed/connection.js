@@ -1,6 +1,6 @@
 // The page's one link to a host: its status, and a stream that says when to read again.
 
-import { recall, remember } from '../ui/preferences.js';
+import { loadPreference, savePreference } from '../ui/preferences.js';
 import { ApiError, MemoClient } from '../../memo-decoder/client.js';
 
 /** @import { HostStatus } from '../../memo-decoder/client.js' */
@@ -27,7 +27,7 @@ const SHOWN_WHILE_PENDING = /** @type {const} */ ([
 
 /** It dispatches `status`, `change` when what the host serves may differ, and `moved` for another host. */
 export class Connection extends EventTarget {
-  url = recall('host') ?? OWN_ORIGIN;
+  url = loadPreference('host') ?? OWN_ORIGIN;
   api = new MemoClient(this.url);
   /** @type {HostStatus | null} The last that was heard. */
   status = null;
@@ -45,7 +45,7 @@ export class Connection extends EventTarget {
   moveTo(url) {
     this.#stop.abort();
     this.#stop = new AbortController();
-    remember('host', url === OWN_ORIGIN ? null : url);
+    savePreference('host', url === OWN_ORIGIN ? null : url);
     this.url = url;
     this.api = new MemoClient(url);
     this.status = null;

@@ -7,7 +7,7 @@ import { button } from '../ui/widgets.js';
 import { Rows } from './rows.js';
 import { watch } from './watch.js';
 
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 /** @import { Order } from './rows.js' */
 
 /**
@@ -26,10 +26,10 @@ const MOST_UNASKED = 200;
 
 /**
  * @template T
- * @param {Visit} visit
+ * @param {PageContext} context
  * @param {Source<T>} source
  */
-export function liveList(visit, source) {
+export function liveList(context, source) {
   const rows = new Rows(source.order);
   const message = h('p', { class: 'empty' }, 'Loading…');
   let batches = 1;
@@ -37,7 +37,7 @@ export function liveList(visit, source) {
   async function read() {
     const asked = batches * BATCH;
     const reach = Math.max(asked, Math.min(rows.size + BATCH, MOST_UNASKED));
-    const { items, hasMore } = await readPages(source, reach, batches, visit.signal);
+    const { items, hasMore } = await readPages(source, reach, batches, context.signal);
     const contents = [...source.render(items)];
     const length = Math.max(asked, contents.findLastIndex(([key]) => rows.has(key)) + 1);
     rows.show(new Map(contents.slice(0, length)));
@@ -46,9 +46,9 @@ export function liveList(visit, source) {
     patch(message, end.hidden ? source.empty : 'Nothing so far.');
   }
 
-  const refresh = watch(visit, read, (error) => {
+  const refresh = watch(context, read, (error) => {
     // Rows that are shown stay, under the notice of a lost connection.
-    message.hidden = rows.size > 0 && visit.connection.state === 'lost';
+    message.hidden = rows.size > 0 && context.connection.state === 'lost';
     patch(message, explain(error));
   });
   const showMore = () => {

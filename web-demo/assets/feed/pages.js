@@ -12,9 +12,9 @@ import { watch } from './watch.js';
 import { ApiError } from '../../memo-decoder/client.js';
 
 /** @import { Account, Post } from '../../memo-decoder/client.js' */
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 /** @import { Source } from './live-list.js' */
-/** @typedef {(visit: Visit) => HTMLElement[]} Page */
+/** @typedef {(context: PageContext) => HTMLElement[]} Page */
 
 /** @type {Map<string, Page>} */
 export const PAGES = new Map([
@@ -37,12 +37,12 @@ export function missing() {
 }
 
 /**
- * @param {Visit} visit
+ * @param {PageContext} context
  * @param {Source<Post>['list']} list
  * @param {string} empty
  */
-function posts(visit, list, empty) {
-  return liveList(visit, { list, render: postRows, order: 'newest', empty });
+function posts(context, list, empty) {
+  return liveList(context, { list, render: postRows, order: 'newest', empty });
 }
 
 /** @param {string} title The tabs already show it. */
@@ -50,23 +50,23 @@ function tabTitle(title) {
   return h('h1', { class: 'spoken' }, title);
 }
 
-/** @param {Visit} visit */
-function latest(visit) {
-  const { api } = visit.connection;
+/** @param {PageContext} context */
+function latest(context) {
+  const { api } = context.connection;
   return [
     tabTitle('Latest posts'),
     posts(
-      visit,
+      context,
       (options) => api.recentPosts(options),
       'No posts yet. They will appear as they are sent.',
     ),
   ];
 }
 
-/** @param {Visit} visit */
-function top(visit) {
-  const list = liveList(visit, {
-    list: (options) => visit.connection.api.topPosts({ ...options, period: 'week' }),
+/** @param {PageContext} context */
+function top(context) {
+  const list = liveList(context, {
+    list: (options) => context.connection.api.topPosts({ ...options, period: 'week' }),
     render: postRows,
     order: 'ranked',
     empty: 'No post of the past week has a like.',
@@ -74,20 +74,20 @@ function top(visit) {
   return [tabTitle('Most liked this week'), list];
 }
 
-/** @param {Visit} visit */
-function polls(visit) {
+/** @param {PageContext} context */
+function polls(context) {
   return [
     tabTitle('Polls'),
-    posts(visit, (options) => visit.connection.api.polls(options), 'No polls yet.'),
+    posts(context, (options) => context.connection.api.polls(options), 'No polls yet.'),
   ];
 }
 
-/** @param {Visit} visit */
-function topics(visit) {
-  const { api } = visit.connection;
+/** @param {PageContext} context */
+function topics(context) {
+  const { api } = context.connection;
   return [
     tabTitle('Topics'),
-    liveList(visit, {
+    liveList(context, {
       list: (options) => api.topics(options),
       render: topicRows,
       order: 'ranked',
@@ -96,34 +96,34 @@ function topics(visit) {
   ];
 }
 
-/** @param {Visit} visit */
-function topic(visit) {
+/** @param {PageContext} context */
+function topic(context) {
   const {
     connection: { api },
     query,
     signal,
-  } = visit;
+  } = context;
   const name = query.get('name') ?? '';
   const figures = h('p', { class: 'muted' });
   const read = async () => {
     patch(figures, topicFigures(await api.topic(name, { signal })));
   };
-  watch(visit, read, (error) => {
+  watch(context, read, (error) => {
     if (isRefusal(error)) patch(figures);
   });
   return [
     h('div', {}, h('h1', { class: 'user-text' }, '#', h('bdi', {}, name)), figures),
-    posts(visit, (options) => api.topicPosts(name, options), 'No posts in this topic.'),
+    posts(context, (options) => api.topicPosts(name, options), 'No posts in this topic.'),
   ];
 }
 
-/** @param {Visit} visit */
-function thread(visit) {
+/** @param {PageContext} context */
+function thread(context) {
   const {
     connection: { api },
     query,
     signal,
-  } = visit;
+  } = context;
   const txid = query.get('txid') ?? '';
   const lineage = h('ol', { class: 'list card flush' });
   const problem = h('div', { role: 'status' });
@@ -131,7 +131,7 @@ function thread(visit) {
     'section',
     { class: 'stack tight' },
     h('h2', {}, 'Replies'),
-    liveList(visit, {
+    liveList(context, {
       list: (options) => api.thread(txid, options),
       render: replyRows,
       order: 'tree',
@@ -150,7 +150,7 @@ function thread(visit) {
     patch(problem);
     body.hidden = false;
   };
-  watch(visit, read, (error) => {
+  watch(context, read, (error) => {
     const isGone = error instanceof ApiError && error.code === 'notFound';
     if (!isRefusal(error) && !body.hidden) return;
     body.hidden = true;
@@ -167,13 +167,13 @@ function thread(visit) {
   return [h('h1', {}, 'Thread'), h('div', {}, problem, body)];
 }
 
-/** @param {Visit} visit */
-function account(visit) {
+/** @param {PageContext} context */
+function account(context) {
   const {
     connection: { api },
     query,
     signal,
-  } = visit;
+  } = context;
   const address = query.get('address') ?? '';
   const name = h('bdi', {}, 'Profile');
   const summary = h('div', { class: 'entry profile card', hidden: true });
@@ -186,7 +186,7 @@ function account(visit) {
     show();
     summary.hidden = false;
   };
-  watch(visit, read, (error) => {
+  watch(context, read, (error) => {
     // The list below says why.
     if (isRefusal(error)) summary.hidden = true;
   });
@@ -194,34 +194,34 @@ function account(visit) {
     h('h1', { class: 'user-text' }, name),
     summary,
     posts(
-      visit,
+      context,
       (options) => api.accountPosts(address, { ...options, replies: 'include' }),
       'No posts yet.',
     ),
   ];
 }
 
-/** @param {Visit} visit */
-function search(visit) {
+/** @param {PageContext} context */
+function search(context) {
   const {
     connection: { api },
     query,
-  } = visit;
+  } = context;
   const term = query.get('q') ?? '';
   const personRows = (/** @type {Account[]} */ people) =>
     new Map(people.map((it) => [it.address, personRow(it)]));
   /** @type {Record<string, () => HTMLElement>} */
   const lists = {
-    Posts: () => posts(visit, (options) => api.searchPosts(term, options), 'No post matches.'),
+    Posts: () => posts(context, (options) => api.searchPosts(term, options), 'No post matches.'),
     People: () =>
-      liveList(visit, {
+      liveList(context, {
         list: (options) => api.searchPeople(term, options),
         render: personRows,
         order: 'ranked',
         empty: 'Nobody matches.',
       }),
     Topics: () =>
-      liveList(visit, {
+      liveList(context, {
         list: (options) => api.searchTopics(term, options),
         render: topicRows,
         order: 'ranked',

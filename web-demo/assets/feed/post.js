@@ -59,7 +59,7 @@ export function postEntry(post, { showsParent = true } = {}) {
           h('time', { datetime: new Date(time).toISOString(), title: moment(time) }, age(time)),
           !post.verified && badge('warning', 'Author inferred'),
         ),
-        standing(post),
+        statusBadge(post),
       ),
       post.topic !== null && h('p', { class: 'context' }, topicLink(post.topic)),
       showsParent && parent && h('p', { class: 'context' }, 'Replying to ', referenceLink(parent)),
@@ -79,7 +79,7 @@ export function postEntry(post, { showsParent = true } = {}) {
 }
 
 /** @param {Post} post */
-function standing({ status, height }) {
+function statusBadge({ status, height }) {
   const mark =
     height === null
       ? badge('warning', icon('clock'), 'Pending')

@@ -5,7 +5,7 @@ import { count, explain, number } from '../ui/format.js';
 import { badge, facts, gauge, notice } from '../ui/widgets.js';
 import { NETWORKS, networkNamed } from '../vocabulary.js';
 
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 /** @import { Tone } from '../ui/widgets.js' */
 /** @import { Connection } from './connection.js' */
 
@@ -22,7 +22,7 @@ const LABELS = {
 };
 
 /** @param {Connection} connection */
-function condition({ state, status, isPaused }) {
+function connectionLabel({ state, status, isPaused }) {
   if (state === 'lost' || !status) return state;
   if (status.status !== 'ok') return status.status;
   if (state !== 'live') return state;
@@ -36,7 +36,7 @@ function condition({ state, status, isPaused }) {
  */
 export function showConnection(connection, indicator, apiLink) {
   const update = () => {
-    const [tone, label] = LABELS[condition(connection)] ?? ['danger', 'Stuck'];
+    const [tone, label] = LABELS[connectionLabel(connection)] ?? ['danger', 'Stuck'];
     const pill = badge(tone, label);
     pill.classList.add('connection');
     patch(indicator, pill);
@@ -50,7 +50,7 @@ export function showConnection(connection, indicator, apiLink) {
 /**
  * Runs `update` now, and whenever the status may have changed.
  *
- * @param {Visit} visit
+ * @param {PageContext} context
  * @param {() => void} update
  */
 export function onStatus({ connection, signal }, update) {
@@ -58,11 +58,11 @@ export function onStatus({ connection, signal }, update) {
   update();
 }
 
-/** @param {Visit} visit */
-export function troubleBanner(visit) {
+/** @param {PageContext} context */
+export function problemBanner(context) {
   const banner = h('div', { class: 'trouble' });
-  onStatus(visit, () => {
-    const content = trouble(visit.connection);
+  onStatus(context, () => {
+    const content = describeProblem(context.connection);
     banner.hidden = !content;
     patch(banner, content);
   });
@@ -70,7 +70,7 @@ export function troubleBanner(visit) {
 }
 
 /** @param {Connection} connection */
-function trouble({ state, status, url }) {
+function describeProblem({ state, status, url }) {
   if (status && status.status !== 'ok' && state !== 'lost') {
     const { height, nodeHeight, startHeight } = status;
     if (status.status !== 'catchingUp' || nodeHeight === null) {
@@ -106,11 +106,11 @@ function trouble({ state, status, url }) {
     : notice('danger', `${url} does not answer. Trying again…`);
 }
 
-/** @param {Visit} visit */
-export function hostFigures(visit) {
+/** @param {PageContext} context */
+export function hostFigures(context) {
   const figures = h('div');
-  onStatus(visit, () => {
-    const { status } = visit.connection;
+  onStatus(context, () => {
+    const { status } = context.connection;
     const known = (/** @type {number | null} */ height) =>
       height === null ? 'None yet' : number(height);
     figures.hidden = !status;

@@ -6,7 +6,7 @@ import { age, count } from '../ui/format.js';
 import { watch } from './watch.js';
 
 /** @import { Topic } from '../../memo-decoder/client.js' */
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 
 const ACTIVE_TOPICS = 6;
 
@@ -40,8 +40,8 @@ export function topicRows(topics) {
   );
 }
 
-/** @param {Visit} visit */
-export function activeTopics(visit) {
+/** @param {PageContext} context */
+export function activeTopics(context) {
   const list = h('ul', { class: 'topic-links' });
   const section = h(
     'section',
@@ -50,8 +50,8 @@ export function activeTopics(visit) {
     list,
   );
   const read = async () => {
-    const { items } = await visit.connection.api
-      .topics({ limit: ACTIVE_TOPICS, signal: visit.signal })
+    const { items } = await context.connection.api
+      .topics({ limit: ACTIVE_TOPICS, signal: context.signal })
       .page();
     section.hidden = items.length === 0;
     patch(
@@ -66,7 +66,7 @@ export function activeTopics(visit) {
       ),
     );
   };
-  watch(visit, read, () => {
+  watch(context, read, () => {
     section.hidden = true;
   });
   return section;

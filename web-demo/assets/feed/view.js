@@ -6,35 +6,35 @@ import { button, heading } from '../ui/widgets.js';
 import { OWN_ORIGIN } from './connection.js';
 import { hostForm } from './host-form.js';
 import { PAGES, missing } from './pages.js';
-import { hostFigures, onStatus, troubleBanner } from './status.js';
+import { hostFigures, onStatus, problemBanner } from './status.js';
 import { activeTopics } from './topics.js';
 
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 
 const TABS = { '': 'Latest', top: 'Top', polls: 'Polls', topics: 'Topics' };
 const LONGEST_TERM = 200;
 
-/** @param {Visit} visit */
-export function feedView(visit) {
-  const { connection } = visit;
+/** @param {PageContext} context */
+export function feedView(context) {
+  const { connection } = context;
   const view = h('div');
   const leave = new AbortController();
-  const signal = AbortSignal.any([visit.signal, leave.signal]);
-  if (connection.state !== 'absent') view.append(frame({ ...visit, signal }));
-  onStatus({ ...visit, signal }, () => {
+  const signal = AbortSignal.any([context.signal, leave.signal]);
+  if (connection.state !== 'absent') view.append(frame({ ...context, signal }));
+  onStatus({ ...context, signal }, () => {
     if (connection.state !== 'absent') return;
     leave.abort();
-    fill(view, invitation(visit));
+    fill(view, connectPrompt(context));
   });
   return view;
 }
 
-/** @param {Visit} visit */
-function frame(visit) {
+/** @param {PageContext} context */
+function frame(context) {
   const tabs = Object.entries(TABS).map(([page, label]) =>
     h(
       'a',
-      { class: 'button', href: link(page), 'aria-current': page === visit.page && 'page' },
+      { class: 'button', href: link(page), 'aria-current': page === context.page && 'page' },
       label,
     ),
   );
@@ -51,12 +51,12 @@ function frame(visit) {
           'div',
           { class: 'row' },
           h('nav', { class: 'row', 'aria-label': 'Lists' }, ...tabs),
-          pauseButton(visit),
+          pauseButton(context),
         ),
-        searchForm(visit),
+        searchForm(context),
       ),
-      troubleBanner(visit),
-      ...(PAGES.get(visit.page) ?? missing)(visit),
+      problemBanner(context),
+      ...(PAGES.get(context.page) ?? missing)(context),
     ),
     h(
       'div',
@@ -65,27 +65,27 @@ function frame(visit) {
         'section',
         { class: 'host card stack tight' },
         h('h2', {}, 'Host'),
-        hostFigures(visit),
+        hostFigures(context),
         h(
           'details',
           { class: 'small' },
-          h('summary', {}, `Change host: ${new URL(visit.connection.url).host}`),
-          hostForm(visit.connection),
+          h('summary', {}, `Change host: ${new URL(context.connection.url).host}`),
+          hostForm(context.connection),
         ),
       ),
-      activeTopics(visit),
+      activeTopics(context),
     ),
   );
 }
 
-/** @param {Visit} visit */
-function pauseButton(visit) {
-  const { connection } = visit;
+/** @param {PageContext} context */
+function pauseButton(context) {
+  const { connection } = context;
   const toggle = button(() => {
     connection.togglePause();
   });
   toggle.classList.add('square');
-  onStatus(visit, () => {
+  onStatus(context, () => {
     toggle.title = connection.isPaused ? 'Resume updates' : 'Pause updates';
     toggle.ariaLabel = toggle.title;
     patch(toggle, icon(connection.isPaused ? 'play' : 'pause'));
@@ -93,7 +93,7 @@ function pauseButton(visit) {
   return toggle;
 }
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 function searchForm({ query }) {
   const input = h('input', {
     type: 'search',
@@ -111,8 +111,8 @@ function searchForm({ query }) {
   return h('form', { class: 'search', role: 'search', onsubmit }, icon('search'), input);
 }
 
-/** @param {Visit} visit */
-function invitation({ connection }) {
+/** @param {PageContext} context */
+function connectPrompt({ connection }) {
   const reason =
     connection.url === OWN_ORIGIN
       ? 'This page came from a plain file server.'

@@ -1,7 +1,7 @@
 // Keeps a view current by reading it again. An event alone cannot say what a count has become,
 // or which name comes back when a newer one is retracted.
 
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 
 /** Between two reads, so that a burst of events costs one. */
 const REST_MS = 400;
@@ -11,7 +11,7 @@ const IDLE_MS = 30_000;
 /**
  * Runs `read` now and after each change, one run at a time, until the reader leaves.
  *
- * @param {Visit} visit
+ * @param {PageContext} context
  * @param {() => Promise<void>} read
  * @param {(error: unknown) => void} onError
  * @returns {() => void} Asks for another run.

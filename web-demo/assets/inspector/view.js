@@ -10,9 +10,9 @@ import { inspect, isTxid } from './inspect.js';
 import { report, summary } from './report.js';
 import { MemoError, toHex } from '../../memo-decoder/slim.js';
 
-/** @import { Visit } from '../main.js' */
+/** @import { PageContext } from '../main.js' */
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function inspectorView({ query, connection, signal }) {
   const origin = h('div', { role: 'status', hidden: true });
   const result = h('div', { class: 'result' });

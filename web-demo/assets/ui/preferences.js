@@ -3,7 +3,7 @@
 /** @typedef {'theme' | 'host'} Preference */
 
 /** @param {Preference} name */
-export function recall(name) {
+export function loadPreference(name) {
   try {
     return localStorage.getItem(`memo-${name}`);
   } catch {
@@ -15,7 +15,7 @@ export function recall(name) {
  * @param {Preference} name
  * @param {string | null} value
  */
-export function remember(name, value) {
+export function savePreference(name, value) {
   try {
     if (value === null) localStorage.removeItem(`memo-${name}`);
     else localStorage.setItem(`memo-${name}`, value);

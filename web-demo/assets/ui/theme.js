@@ -1,12 +1,12 @@
 // Light or dark: the system's choice until the reader makes another.
 
-import { recall, remember } from './preferences.js';
+import { loadPreference, savePreference } from './preferences.js';
 
 /** @param {HTMLElement} toggle */
 export function startTheme(toggle) {
   const system = matchMedia('(prefers-color-scheme: dark)');
   const systemTheme = () => (system.matches ? 'dark' : 'light');
-  let chosen = recall('theme');
+  let chosen = loadPreference('theme');
 
   const apply = () => {
     const theme = chosen ?? systemTheme();
@@ -16,7 +16,7 @@ export function startTheme(toggle) {
   toggle.addEventListener('click', () => {
     const other = (chosen ?? systemTheme()) === 'dark' ? 'light' : 'dark';
     chosen = other === systemTheme() ? null : other;
-    remember('theme', chosen);
+    savePreference('theme', chosen);
     apply();
   });
   system.addEventListener('change', apply);
