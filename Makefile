@@ -25,10 +25,13 @@ host:
 
 # A tarball in dist/, whose binary needs only the system's own libraries.
 dist:
-	ROCKSDB=source $(CARGO) build --release --locked --package memo-host
+	ROCKSDB=source CARGO_INCREMENTAL=0 $(CARGO) build --release --locked --package memo-host
 	scripts/pack-release "$(RELEASE)/memo-host" dist
 
-demo: host
+# The workspace's features, so that `make test` reuses this, but only two of its binaries.
+demo:
+	@echo "A first build takes about ten minutes on two cores. Later ones take seconds."
+	$(CARGO) build --release $(SCOPE) --bin memo-host --bin memo-demo
 	@"$(RELEASE)/memo-demo"
 
 test: test-rust test-js

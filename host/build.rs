@@ -1,5 +1,8 @@
-//! Builds the default plugin and lists the web demo's assets, so that plain `cargo build` and
-//! `cargo install` embed both.
+//! Builds the default plugin and compiles it to machine code, so that plain `cargo build` and
+//! `cargo install` embed both, and a first start compiles nothing.
+
+#[path = "sandbox/src/codegen.rs"]
+mod codegen;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -25,18 +28,15 @@ fn main() -> Result<()> {
         println!("cargo::rerun-if-changed={}", input.display());
     }
 
-    // The outer cargo holds the lock on its own target folder.
-    let module = build_plugin(&workspace, &out_dir.join("target"))?;
+    // The outer cargo holds the lock on its own target folder. This one lies beside OUT_DIR's
+    // parent, so that clippy and the build share it.
+    let module = build_plugin(&workspace, &out_dir.join("../../memo-plugin-target"))?;
     let component = wit_component::ComponentEncoder::default()
         .validate(true)
         .module(&module)?
         .encode()?;
+    fs::write(out_dir.join("plugin.cwasm"), compile(&component)?)?;
     fs::write(out_dir.join("plugin.wasm"), component)?;
-
-    let assets = workspace.join("web-demo/assets");
-    println!("cargo::rerun-if-changed={}", assets.display());
-    let entries = asset_entries(&assets, "")?;
-    fs::write(out_dir.join("assets.rs"), format!("&[{entries}]"))?;
 
     println!("cargo::rerun-if-env-changed=ROCKSDB_LIB_DIR");
     if let Ok(folder) = env::var("ROCKSDB_LIB_DIR") {
@@ -45,24 +45,18 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Rust source for the name and content of each file under `folder`, in a fixed order.
-fn asset_entries(folder: &Path, prefix: &str) -> Result<String> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let (path, name) = (entry.path(), entry.file_name().display().to_string());
-        if name.starts_with('.') {
-            continue;
-        }
-        let name = format!("{prefix}{name}");
-        entries.push(if path.is_dir() {
-            asset_entries(&path, &format!("{name}/"))?
-        } else {
-            format!("({name:?}, include_bytes!({path:?})),")
-        });
+/// A processor that cannot run this code has the plugin compiled anew at its first start.
+fn compile(component: &[u8]) -> Result<Vec<u8>> {
+    let (mut config, target) = (codegen::config(), env::var("TARGET")?);
+    config.target(&target)?;
+    if target.starts_with("x86_64") {
+        // SAFETY: wasmtime refuses to load code that uses features which the processor lacks.
+        #[allow(unsafe_code)]
+        unsafe {
+            config.cranelift_flag_enable("x86-64-v3")
+        };
     }
-    entries.sort();
-    Ok(entries.concat())
+    Ok(wasmtime::Engine::new(&config)?.precompile_component(component)?)
 }
 
 fn build_plugin(workspace: &Path, target_dir: &Path) -> Result<Vec<u8>> {

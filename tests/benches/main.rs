@@ -1,5 +1,7 @@
 //! `make bench`: measures the release binary, and prints one table with each target's verdict.
 
+#[path = "../../host/src/built_in.rs"]
+mod built_in;
 mod catch_up;
 mod live;
 mod scale;

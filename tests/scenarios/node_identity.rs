@@ -122,19 +122,22 @@ fn a_node_that_syncs_past_a_split_is_refused_there() {
 
 #[test]
 fn a_chain_with_another_genesis_is_no_reorg() {
-    let mut host = Host::synced(&serve(&one_post().0));
-    host.stop();
-    let before = digest(&host);
-
     let mut header = genesis_block(Network::Regtest).header;
     header.nonce += 1;
     let genesis = Block::new(header, ChainBuilder::new(1).blocks()[0].txs());
     let mut other = ChainBuilder::on_top_of(vec![genesis], 1);
     other.mine_empty(5);
     let other = serve(&other);
-    host.point_at(&other);
-    assert_mentions(host.run(&["run"]).error(), &["another genesis block"]);
-    assert_eq!(digest(&host), before);
+    let node = serve(&one_post().0);
+    for start in [0, 1] {
+        let mut host = Host::new(&node).with("START_BLOCK_HEIGHT", start);
+        host.sync(&node);
+        host.stop();
+        let before = digest(&host);
+        host.point_at(&other);
+        assert_mentions(host.run(&["run"]).error(), &["another genesis block"]);
+        assert_eq!(digest(&host), before);
+    }
 }
 
 #[test]

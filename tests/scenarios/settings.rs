@@ -59,6 +59,15 @@ fn a_line_that_is_no_setting_is_named_by_number_and_skipped() {
 }
 
 #[test]
+fn a_setting_in_lower_case_is_named() {
+    let host = Host::offline();
+    fs::write(host.folder().join(".env"), "rpc_pass=hunter2\n").unwrap();
+    let said = host.run(&["status"]).stderr;
+    assert_mentions(&said, &["rpc_pass", "ignored", "RPC_PASS"]);
+    assert!(!said.contains("hunter2"));
+}
+
+#[test]
 fn the_example_dotenv_has_every_setting_at_its_default() {
     let (example, host) = (include_str!("../../.env.example"), Host::offline());
     let help = host.run(&["run", "--help"]);

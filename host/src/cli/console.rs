@@ -5,17 +5,19 @@ use std::io::{self, Read, Write};
 use std::path::{self, Path};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
+use memo_index::{Command, Message, PluginFile, SendMessage, execute_offline};
+use memo_sandbox::limits::FILE_BYTES;
+use memo_serve::admin;
 
-use super::Settings;
-use crate::admin::{self, Command, Message, PluginFile};
-use crate::sandbox::limits::FILE_BYTES;
+use crate::built_in::BUILT_IN;
+use crate::settings::Settings;
 
 /// Off a terminal, progress is a line this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(3);
 
-pub fn execute(settings: &Settings, command: Command) -> Result<()> {
+pub fn run(settings: &Settings, command: Command) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {eta} left")?;
     let (mut bar, mut last_line) = (None::<ProgressBar>, None::<Instant>);
     let mut show = |message| {
@@ -45,9 +47,22 @@ pub fn execute(settings: &Settings, command: Command) -> Result<()> {
         }
         Ok(())
     };
-    let outcome = admin::execute(&path::absolute(&settings.data_dir)?, command, &mut show);
+    let outcome = execute(&path::absolute(&settings.data_dir)?, command, &mut show);
     bar.inspect(ProgressBar::finish_and_clear);
     outcome
+}
+
+/// Runs `command` in the host that has `folder` open, or on the folder itself if it can.
+pub fn execute(folder: &Path, command: Command, send: SendMessage) -> Result<()> {
+    match (admin::connect(folder)?, command) {
+        (Some(stream), command) => admin::ask(&stream, &command, send),
+        (None, Command::Read(reading)) => execute_offline(folder, BUILT_IN, reading, send),
+        (None, _) => bail!(
+            "no memo-host is running on the data folder {}: start it with `memo-host run`, or name \
+             its folder with --data-dir",
+            folder.display()
+        ),
+    }
 }
 
 pub fn plugin_file(path: &Path) -> Result<PluginFile> {

@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
+use memo_sandbox::{self as sandbox, Sandbox};
 
-use crate::sandbox::{self, DEFAULT_PLUGIN, Plugin, engine};
+use crate::built_in::BUILT_IN;
 
 /// Consensus allows a transaction 1 MB; this leaves room for spaces in its hex.
 const INPUT_BYTES: u64 = 8 << 20;
@@ -40,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Network::Testnet => sandbox::Network::Testnet,
         Network::Regtest => sandbox::Network::Regtest,
     };
-    let plugin = Plugin::load(&engine::quick_starting()?, DEFAULT_PLUGIN)?;
+    let plugin = Sandbox::without_cache(BUILT_IN)?.load_built_in()?;
     super::print(
         &plugin
             .decode(network, &raw)?

@@ -2,20 +2,12 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use clap::ValueEnum;
 use indicatif::MultiProgress;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::Settings;
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum LogFormat {
-    #[value(alias = "text")]
-    Plain,
-    Json,
-}
+use crate::settings::{LogFormat, Settings};
 
 pub fn start(settings: &Settings, bars: MultiProgress) {
     let lines = tracing_subscriber::fmt::layer()
@@ -34,7 +26,7 @@ pub fn start(settings: &Settings, bars: MultiProgress) {
     // Libraries log requests, credentials included, at their finer levels.
     let filter = Targets::new()
         .with_default(Level::WARN)
-        .with_target(env!("CARGO_CRATE_NAME"), level);
+        .with_target("memo_", level);
     tracing_subscriber::registry()
         .with(lines)
         .with(filter)

@@ -2,15 +2,8 @@
 
 mod console;
 mod decode;
-mod dotenv;
-mod keys;
 mod logging;
-mod paths;
-mod progress;
-mod run;
-mod settings;
 mod status;
-mod threads;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
@@ -19,13 +12,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use indicatif::MultiProgress;
+use memo_index::{self as index, PluginFile, Reading, Selection};
+use memo_store::Backups;
 use tracing::{info, warn};
 
 use self::console::plugin_file;
-use self::logging::LogFormat;
-use self::settings::Settings;
-use crate::admin::{self, PluginFile, Reading, Selection};
-use crate::store;
+use crate::daemon;
+use crate::settings::{self, LogFormat, Settings, paths};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -56,7 +49,7 @@ enum Command {
     /// Print a hash of the confirmed state, which is equal on hosts that agree
     Digest,
     /// Print confirmed actions as JSON Lines
-    Export(Selection),
+    Export(ExportArguments),
     /// Make a backup in a new folder, while the host serves or is stopped
     Backup {
         #[arg(value_parser = paths::absolute_parser())]
@@ -92,8 +85,22 @@ struct Candidate {
     built_in: bool,
 }
 
+#[derive(Args)]
+struct ExportArguments {
+    /// The first height [default: the start of the index]
+    #[arg(long, value_name = "HEIGHT", alias = "from-height")]
+    from: Option<u32>,
+
+    /// The last height [default: the tip]
+    #[arg(long, value_name = "HEIGHT", alias = "to-height")]
+    to: Option<u32>,
+
+    /// Only these kinds of action, such as post,reply
+    #[arg(long, value_delimiter = ',', alias = "action")]
+    kind: Vec<String>,
+}
+
 pub fn main() -> ExitCode {
-    crate::allocator::configure();
     // A reader that has had enough, such as `head`, is no error.
     let is_closed_pipe = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
     let mut log_format = LogFormat::Plain;
@@ -122,29 +129,31 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let command = match command {
-        Command::Run => return run::run(settings, bars),
+        Command::Run => return daemon::run(settings, bars),
         Command::Status(arguments) => return status::run(&arguments, settings),
         Command::Decode(arguments) => return decode::run(&arguments),
         Command::Restore { source } => {
-            store::restore(&source, &settings.data_dir)?;
+            Backups::restore(&source, &settings.data_dir)?;
             eprintln!("restored into {}", settings.data_dir.display());
             return Ok(());
         }
         Command::Plugin(PluginCommand::Check(candidate)) => {
             Reading::Check(candidate.read()?).into()
         }
-        Command::Plugin(PluginCommand::Swap(candidate)) => admin::Command::Swap(candidate.read()?),
-        Command::Plugin(PluginCommand::Rollback) => admin::Command::Rollback,
-        Command::Plugin(PluginCommand::Cancel) => admin::Command::Cancel,
-        Command::Rescan { file } => admin::Command::Rescan {
+        Command::Plugin(PluginCommand::Swap(candidate)) => index::Command::Swap(candidate.read()?),
+        Command::Plugin(PluginCommand::Rollback) => index::Command::Rollback,
+        Command::Plugin(PluginCommand::Cancel) => index::Command::Cancel,
+        Command::Rescan { file } => index::Command::Rescan {
             plugin: file.as_deref().map(plugin_file).transpose()?,
             start_height: settings.start_block_height,
         },
         Command::Digest => Reading::Digest.into(),
-        Command::Export(selection) => Reading::Export(selection).into(),
+        Command::Export(ExportArguments { from, to, kind }) => {
+            Reading::Export(Selection { from, to, kind }).into()
+        }
         Command::Backup { destination } => Reading::Backup(destination).into(),
     };
-    console::execute(settings, command)
+    console::run(settings, command)
 }
 
 impl Candidate {

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use clap::Args;
+use memo_index::{Command, Message, Report};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Settings;
-use crate::admin::{self, Command, Message};
-use crate::status::Report;
+use super::console;
+use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -18,7 +18,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
     let mut json = String::new();
-    admin::execute(&settings.data_dir, Command::Status, &mut |message| {
+    console::execute(&settings.data_dir, Command::Status, &mut |message| {
         if let Message::Output(text) = message {
             json += &text;
         }

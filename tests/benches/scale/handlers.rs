@@ -4,16 +4,19 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use memo_host::sandbox::{self, DEFAULT_PLUGIN, engine};
-use memo_host::store::{BATCH_BYTES, Committer, Database, KeyRange, Layer, Stack};
+use memo_index::Draft;
 use memo_plugin::contract::{self, Network, Range, Row, View};
 use memo_plugin::decoder::Txid;
 use memo_plugin::index::entries::ENTRIES;
 use memo_plugin::index::search::Term;
 use memo_plugin::store::{Reader, Store};
 use memo_plugin::{Memo, Plugin};
+use memo_primitives::KeyRange;
+use memo_sandbox::{self as sandbox, Sandbox};
+use memo_store::{BATCH_BYTES, Committer, Layer, Stack, StateIdentity};
 use memo_testkit::Host;
 
+use crate::built_in::BUILT_IN;
 use crate::table::{Table, Target};
 
 pub struct Baselines {
@@ -30,17 +33,25 @@ struct Native {
 
 /// `host` must be stopped.
 pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
-    let archive = Database::open(&host.data_dir().join("db"))
+    let archive = memo_store::Store::open(&host.data_dir().join("db"))
         .unwrap()
+        .archive
         .chain()
         .unwrap()
         .unwrap();
-    let engine = engine::optimising(&host.data_dir().join("compiled")).unwrap();
-    let plugin = sandbox::Plugin::load(&engine, DEFAULT_PLUGIN).unwrap();
+    let sandbox = Sandbox::new(BUILT_IN, &host.data_dir().join("compiled")).unwrap();
+    let plugin = sandbox.load_built_in().unwrap();
+    let identity = StateIdentity {
+        plugin_name: "benchmark".into(),
+        state_version: 1,
+        prefixes: plugin.prefixes.clone(),
+    };
     let fresh = |name| {
-        let database = Database::open(&host.folder().join(name)).unwrap();
+        let database = memo_store::Store::open(&host.folder().join(name))
+            .unwrap()
+            .state;
         (
-            database.create_generation(plugin.identity()).unwrap(),
+            database.create_generation(identity.clone()).unwrap(),
             database,
         )
     };
@@ -65,7 +76,10 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
         let (network, stack) = (sandbox::Network::Regtest, under.clone());
         let inside = || {
             timed(&mut sandboxed, || {
-                plugin.apply(network, stack, mined).unwrap()
+                plugin
+                    .apply(network, Draft::on(stack), mined)
+                    .unwrap()
+                    .into_writes()
             })
         };
         let outside = || timed(&mut native, || apply_natively(under, copies));

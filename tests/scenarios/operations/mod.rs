@@ -11,6 +11,7 @@ mod full_disk;
 mod kills;
 mod monitoring;
 mod port;
+mod process;
 mod real_node;
 mod replicas;
 mod setup;

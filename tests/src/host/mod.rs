@@ -275,7 +275,7 @@ impl Host {
         }
     }
 
-    /// Compiling the plugin would otherwise be most of each test's time. A start does this by
+    /// Compiling a plugin to swap in would otherwise be most of a test's time. A start does this by
     /// itself for a new default data folder.
     pub fn share_compiled_plugins(&self) {
         let shared = binary().with_file_name("compiled-plugins");

@@ -1,0 +1,12 @@
+//! What every part of the host uses to retry, to report how it is doing, and to stop. Each part
+//! owns its own [`Outage`]s: this crate holds no state but the metrics, and uses no other of ours.
+
+mod backoff;
+mod metrics;
+mod outage;
+mod shutdown;
+
+pub use self::backoff::Backoff;
+pub use self::metrics::{METRICS, METRICS_CONTENT_TYPE, Reading};
+pub use self::outage::Outage;
+pub use self::shutdown::Shutdown;

@@ -1,0 +1,133 @@
+//! The operator's commands. They run in a host, or on a folder that no host has open.
+
+mod check;
+mod digest;
+mod export;
+mod offline;
+mod rescan;
+mod running;
+mod swap;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use memo_sandbox::{Plugin, Sandbox};
+use memo_store::{Chain, Store};
+use serde::{Deserialize, Serialize};
+
+pub use self::export::Selection;
+pub use self::offline::execute_offline;
+pub use self::running::Running;
+use crate::view::View;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Command {
+    Status,
+    Swap(PluginFile),
+    Rollback,
+    Cancel,
+    Rescan {
+        plugin: Option<PluginFile>,
+        start_height: Option<u32>,
+    },
+    Read(Reading),
+}
+
+/// The commands that also work on a folder that no host has open.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reading {
+    Check(PluginFile),
+    Digest,
+    Export(Selection),
+    Backup(PathBuf),
+}
+
+/// Sent whole, since the host's user may not be able to read the operator's file.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PluginFile {
+    BuiltIn,
+    Given { name: String, hex: String },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Message {
+    /// For standard output.
+    Output(String),
+    /// For standard error.
+    Remark(String),
+    Progress {
+        doing: String,
+        first: u32,
+        height: u32,
+        last: u32,
+    },
+}
+
+/// Sends a message to the operator. It fails once they have disconnected, which ends the command.
+pub type SendMessage<'a> = &'a mut dyn FnMut(Message) -> Result<()>;
+
+/// A data folder that is open, with or without a host around it.
+pub struct OpenFolder {
+    pub store: Store,
+    pub sandbox: Sandbox,
+    /// For temporary files, which can be as large as the state.
+    pub scratch: PathBuf,
+}
+
+impl From<Reading> for Command {
+    fn from(reading: Reading) -> Self {
+        Self::Read(reading)
+    }
+}
+
+impl OpenFolder {
+    /// `view` waits for the archive's tip, or says why it will not be reached.
+    fn read(
+        &self,
+        reading: Reading,
+        view: impl FnOnce(SendMessage) -> Result<Arc<View>>,
+        send: SendMessage,
+    ) -> Result<()> {
+        match reading {
+            Reading::Backup(destination) => {
+                self.store.backups.make(&destination)?;
+                send(Message::Remark(format!(
+                    "backed up to {}",
+                    destination.display()
+                )))
+            }
+            Reading::Check(file) => {
+                let candidate = self.load(&file)?;
+                check::run(self, candidate, view, send)
+            }
+            Reading::Digest => digest::run(&*view(send)?, send),
+            Reading::Export(selection) => export::run(&view(send)?, &selection, send),
+        }
+    }
+
+    fn load(&self, file: &PluginFile) -> Result<Arc<Plugin>> {
+        let plugin = match file {
+            PluginFile::BuiltIn => self.sandbox.load_built_in()?,
+            PluginFile::Given { name, hex } => self
+                .sandbox
+                .load(&const_hex::decode(hex)?)
+                .map_err(|error| error.context(format!("{name} is refused")))?,
+        };
+        Ok(Arc::new(plugin))
+    }
+}
+
+fn progress(doing: &str, chain: &Chain, height: Option<u32>) -> Message {
+    let first = chain.origin().start_height;
+    Message::Progress {
+        doing: doing.into(),
+        first,
+        height: height.unwrap_or(first),
+        last: chain.tip().map_or(first, |tip| tip.height),
+    }
+}

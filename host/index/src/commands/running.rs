@@ -1,0 +1,103 @@
+//! Commands inside a running host.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use memo_primitives::Prefixes;
+use memo_store::Chain;
+use parking_lot::Mutex;
+
+use super::{Command, Message, OpenFolder, SendMessage, progress, rescan, swap};
+use crate::status::Monitor;
+use crate::update::Update;
+use crate::view::View;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(25);
+
+pub struct Running {
+    pub folder: OpenFolder,
+    pub monitor: Arc<Monitor>,
+    pub indexer: Sender<Update>,
+    /// Those of the last plugin that was refused for them, which a bare `rescan` fetches.
+    pub wanted_prefixes: Mutex<Prefixes>,
+    /// What the host's own settings ask for.
+    pub start_height: Option<u32>,
+    /// Held by the command that is swapping, from before its plugin is compiled.
+    pub swapping: Mutex<()>,
+}
+
+impl Running {
+    pub fn execute(&self, command: Command, send: SendMessage) -> Result<()> {
+        match command {
+            Command::Status => send(Message::Output(serde_json::to_string(
+                &self.monitor.report(),
+            )?)),
+            Command::Swap(file) => swap::swap(self, || self.folder.load(&file), send),
+            Command::Rollback => swap::swap(self, || swap::previous(&self.folder), send),
+            Command::Cancel => swap::cancel(self, send),
+            Command::Rescan {
+                plugin,
+                start_height,
+            } => {
+                let plugin = plugin.map(|file| self.folder.load(&file)).transpose()?;
+                rescan::run(self, plugin.as_deref(), start_height, send)
+            }
+            Command::Read(reading) => {
+                self.folder
+                    .read(reading, |send| self.view_at_tip(send), send)
+            }
+        }
+    }
+
+    pub(super) fn chain(&self) -> Result<Chain> {
+        self.folder
+            .store
+            .archive
+            .chain()?
+            .context("nothing is indexed yet: the node has not answered")
+    }
+
+    /// Waits until the view is as far as the archive is now.
+    pub(super) fn view_at_tip(&self, send: SendMessage) -> Result<Arc<View>> {
+        let wanted = self.chain()?.next_height();
+        watch(|| {
+            let (archive, Some(view)) = (self.chain()?, self.monitor.served.get()) else {
+                return Ok(None);
+            };
+            let tip = view.chain.tip();
+            if view.chain.origin().start_height == archive.origin().start_height
+                && view.chain.revision() == archive.revision()
+                && view.chain.next_height() >= wanted.min(archive.next_height())
+                && tip.map_or(Ok(true), |tip| archive.contains(tip))?
+            {
+                return Ok(Some(view));
+            }
+            if let Some(reason) = self.monitor.stuck_indexing() {
+                bail!("the index is stuck below the tip: {reason}");
+            }
+            let height = self
+                .monitor
+                .replays
+                .current()
+                .and_then(|replay| replay.report().height);
+            send(progress(
+                "indexing",
+                &archive,
+                height.or(tip.map(|tip| tip.height)),
+            ))?;
+            Ok(None)
+        })
+    }
+}
+
+pub(super) fn watch<T>(mut look: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    loop {
+        match look()? {
+            Some(found) => return Ok(found),
+            None => sleep(WATCH_INTERVAL),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Joins the index's workers by their channels, and is all that others see of them.
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::Result;
+use memo_health::Shutdown;
+use memo_sandbox::{Context, Filter, Request, Response, Sandbox};
+use memo_source::Source;
+use memo_store::{DataFolder, DiskUse, Store};
+use parking_lot::Mutex;
+
+use crate::commands::{Command, OpenFolder, Running, SendMessage};
+use crate::events::{CatchUp, EventId, Hub, Joined};
+use crate::follower::{Follower, FollowerHandle, FollowerSettings};
+use crate::generations::{GenerationManager, startup};
+use crate::indexer::{Indexer, Publisher};
+use crate::listener;
+use crate::maintenance::{self, Schedule};
+use crate::mempool::{Tracker, TrackerHandle};
+use crate::status::{Monitor, Report};
+use crate::update::Update;
+use crate::view::{LatestView, View};
+
+pub struct IndexSettings {
+    /// The first block of a new folder. `None` picks it by the network.
+    pub start_height: Option<u32>,
+    pub poll_interval: Duration,
+    pub max_pending: usize,
+    /// Blocks between automatic backups, and 0 for none.
+    pub backup_epoch: u32,
+    /// 0 keeps all.
+    pub backups_kept: usize,
+    /// Names and values for the plugin's routes.
+    pub plugin: Vec<(String, String)>,
+}
+
+/// The work of one thread. An error means that the index cannot go on.
+pub type Worker = Box<dyn FnOnce() -> Result<()> + Send>;
+
+pub struct Workers {
+    pub listener: Worker,
+    pub follower: Worker,
+    pub tracker: Worker,
+    /// It writes the state, so it is to be waited for after [`Index::stop`].
+    pub indexer: Worker,
+    pub events: Worker,
+    pub maintenance: Worker,
+}
+
+#[derive(Clone)]
+pub struct Index {
+    monitor: Arc<Monitor>,
+    commands: Arc<Running>,
+    plugin_settings: Arc<[(String, String)]>,
+}
+
+impl Index {
+    /// Publishes a view of what the folder holds, without asking the source.
+    pub fn open(
+        (folder, store): (&DataFolder, Store),
+        sandbox: Sandbox,
+        source: Arc<dyn Source>,
+        settings: IndexSettings,
+        shutdown: Shutdown,
+    ) -> Result<(Self, Workers)> {
+        let (served, events) = (LatestView::default(), Arc::<Hub>::default());
+        let (updates, inbox) = mpsc::channel();
+        let (follower_handle, wake) = FollowerHandle::new(served.clone());
+        let (tracker_handle, tracker_inbox) = TrackerHandle::new();
+
+        let (active, registry) = startup::open_active(&store, &sandbox)?;
+        let plugin = active.plugin().clone();
+        let successor = startup::successor(&store, &sandbox, &registry);
+        let wanted_prefixes = successor
+            .iter()
+            .flatten()
+            .map(|it| it.prefixes.clone())
+            .next();
+        let replayed = updates.clone();
+        let on_replayed = move || _ = replayed.send(Update::Replayed);
+        let mut generations =
+            GenerationManager::new((active, registry), store.clone(), on_replayed);
+        generations.resume(successor)?;
+
+        let publisher = Publisher::new(served.clone(), events.clone(), follower_handle.clone());
+        let backups = Schedule::new(
+            folder.backups(),
+            settings.backup_epoch,
+            settings.backups_kept,
+        );
+        let monitor = Arc::new(Monitor {
+            served,
+            source: source.clone(),
+            follower: follower_handle.clone(),
+            tracker: tracker_handle.clone(),
+            indexer: publisher.health.clone(),
+            replays: generations.health.clone(),
+            events,
+            backups: backups.health.clone(),
+            first_plugin: plugin.report(),
+        });
+        let indexer = Indexer::open(store.clone(), generations, publisher)?;
+        let tracker = Tracker {
+            source: source.clone(),
+            archive: store.archive.clone(),
+            indexer: updates.clone(),
+            shutdown: shutdown.clone(),
+            limit: settings.max_pending,
+        };
+        let follower = Follower {
+            settings: FollowerSettings {
+                start_height: settings.start_height,
+                prefixes: plugin.prefixes.clone(),
+                poll_interval: settings.poll_interval,
+            },
+            source,
+            store: store.clone(),
+            handle: follower_handle,
+            indexer: updates.clone(),
+            mempool: tracker_handle,
+            wake,
+            shutdown: shutdown.clone(),
+        };
+        let commands = Running {
+            folder: OpenFolder {
+                store: store.clone(),
+                sandbox,
+                scratch: folder.scratch(),
+            },
+            monitor: monitor.clone(),
+            indexer: updates,
+            wanted_prefixes: Mutex::new(wanted_prefixes.unwrap_or_default()),
+            start_height: settings.start_height,
+            swapping: Mutex::default(),
+        };
+        let index = Self {
+            monitor,
+            commands: Arc::new(commands),
+            plugin_settings: settings.plugin.into(),
+        };
+
+        let workers = Workers {
+            listener: index.worker(|Self { monitor: it, .. }| {
+                listener::run(&*it.source, &it.follower, &it.tracker, &it.served);
+            }),
+            follower: Box::new(move || follower.run()),
+            tracker: index.worker(move |_| tracker.run(tracker_inbox)),
+            indexer: Box::new(move || indexer.run(&inbox)),
+            events: index.worker(|index| index.monitor.events.run(|view| index.context(view))),
+            maintenance: index
+                .worker(move |index| maintenance::run(backups, &store, &index.monitor, &shutdown)),
+        };
+        Ok((index, workers))
+    }
+
+    /// The newest view. `None` until a new folder has learnt its network from the source.
+    pub fn view(&self) -> Option<Arc<View>> {
+        self.monitor.served.get()
+    }
+
+    pub fn status(&self) -> Report {
+        self.monitor.report()
+    }
+
+    pub fn disk_use(&self) -> Result<DiskUse> {
+        self.commands.folder.store.disk_use()
+    }
+
+    /// The plugin's reply to a request.
+    pub fn query(&self, view: &Arc<View>, request: &Request) -> Result<Response> {
+        view.plugin
+            .query(view.clone(), &self.context(view), request)
+    }
+
+    /// The plugin's filter for a request for events, or its refusal.
+    pub fn filter(&self, view: &Arc<View>, request: &Request) -> Result<Result<Filter, Response>> {
+        view.plugin
+            .subscribe(view.clone(), &self.context(view), request)
+    }
+
+    /// A view and every change after it. `None` while nothing is indexed.
+    pub fn join(&self) -> Option<Joined> {
+        self.monitor.events.join()
+    }
+
+    /// What takes a client from its last event to `view`.
+    pub fn catch_up(&self, last_id: Option<EventId>, view: Arc<View>) -> Result<CatchUp> {
+        let context = self.context(&view);
+        CatchUp::new(last_id, view, context)
+    }
+
+    /// Whether `id`, which may be another replica's, names a block that `view` may yet get.
+    pub fn is_ahead(&self, EventId { block, .. }: EventId, view: &View) -> bool {
+        let is_unknown = view.tip().is_none_or(|tip| block.height >= tip.height)
+            && !view.chain.has_archived(block).unwrap_or(true);
+        // An archived block that is not served yet would be taken for an orphan.
+        let is_moving = self.monitor.follower.source_tip() != view.tip();
+        is_unknown || is_moving && !view.chain.contains(block).unwrap_or(true)
+    }
+
+    /// Blocks until the command is done.
+    pub fn execute(&self, command: Command, send: SendMessage) -> Result<()> {
+        self.commands.execute(command, send)
+    }
+
+    /// Ends the indexer after the step that it is in. `Shutdown` ends the other workers.
+    pub fn stop(&self) {
+        let _ = self.commands.indexer.send(Update::Stop);
+    }
+
+    fn context(&self, view: &View) -> Context {
+        let source_height = self.monitor.follower.source_tip().map(|tip| tip.height);
+        view.context(source_height, &self.plugin_settings)
+    }
+
+    fn worker(&self, work: impl FnOnce(&Self) + Send + 'static) -> Worker {
+        let index = self.clone();
+        Box::new(move || {
+            work(&index);
+            Ok(())
+        })
+    }
+}

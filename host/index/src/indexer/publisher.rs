@@ -1,0 +1,139 @@
+//! Joins the confirmed view with the mempool, and gives it to readers.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use memo_primitives::BlockId;
+use memo_store::RowCache;
+
+use super::health::IndexerHealth;
+use super::pending::Mempool;
+use crate::events::Hub;
+use crate::follower::{CATCHING_UP_BLOCKS, FollowerHandle};
+use crate::view::{LatestView, View};
+
+/// A new tip waits this long for the mempool that goes with it, so that readers
+/// see a block and what it displaced, or a reorg and what it returned, at once.
+const MEMPOOL_WAIT: Duration = Duration::from_millis(250);
+/// Longer, because a view without the transactions that a reorg returns to the mempool may lack a mute.
+const MEMPOOL_WAIT_IN_REORG: Duration = Duration::from_secs(5);
+
+pub struct Publisher {
+    pub health: Arc<IndexerHealth>,
+    latest: LatestView,
+    events: Arc<Hub>,
+    follower: FollowerHandle,
+    /// When the tip whose delay was last measured was first seen.
+    measured: Option<Instant>,
+    pub(super) mempool: Mempool,
+    confirmed: Option<View>,
+    /// Keeps `confirmed`'s cache alive. Older views, which slow subscribers may hold, lose theirs.
+    cache: Option<Arc<RowCache>>,
+    held: Option<Held>,
+}
+
+/// A newer confirmed view, which waits for its mempool.
+struct Held {
+    view: View,
+    since: Instant,
+    deadline: Instant,
+}
+
+impl Publisher {
+    pub fn new(latest: LatestView, events: Arc<Hub>, follower: FollowerHandle) -> Self {
+        Self {
+            health: Arc::default(),
+            latest,
+            events,
+            follower,
+            measured: None,
+            mempool: Mempool::default(),
+            confirmed: None,
+            cache: None,
+            held: None,
+        }
+    }
+
+    pub fn offer(&mut self, confirmed: View) {
+        let since = self
+            .held
+            .take()
+            .map_or_else(Instant::now, |held| held.since);
+        let served = self.confirmed.as_ref().and_then(|view| view.chain.tip());
+        let is_reorg = served.is_some_and(|tip| !confirmed.chain.contains(tip).unwrap_or(true));
+        let wait = match is_reorg && self.mempool.is_loaded() {
+            true => MEMPOOL_WAIT_IN_REORG,
+            false => MEMPOOL_WAIT,
+        };
+        self.held = Some(Held {
+            view: confirmed,
+            since,
+            deadline: since + wait,
+        });
+    }
+
+    /// Returns how soon it must be called again.
+    pub fn publish(&mut self) -> Duration {
+        let node = self.follower.source_tip();
+        // Only wait if a listing can come: the tracker makes none during a catch-up.
+        let waits = |view: &View| {
+            let is_listed = |tip: BlockId| self.mempool.is_listed_at(tip.hash);
+            let tip = view.chain.tip();
+            let expects_listing = tip == node || self.mempool.is_loaded();
+            expects_listing && tip.is_some_and(|tip| !is_listed(tip))
+        };
+        let ready =
+            (self.held).take_if(|held| held.deadline <= Instant::now() || !waits(&held.view));
+        if let Some(Held { mut view, .. }) = ready {
+            if let Some(former) = &self.confirmed {
+                self.mempool.rebase(former, &view);
+            }
+            self.cache = Some(view.confirmed.cache());
+            self.confirmed = Some(view);
+        }
+
+        if let Some(confirmed) = &self.confirmed {
+            let behind = node.map(|node| node.height.saturating_sub(confirmed.chain.next_height()));
+            // With no block, no listing can ever be of its tip.
+            let is_empty = confirmed.chain.tip().is_none();
+            if is_empty || behind.is_some_and(|blocks| blocks > CATCHING_UP_BLOCKS) {
+                self.mempool.unload();
+            }
+            let (applied, health) = (self.mempool.apply_on(confirmed), &self.health);
+            match &applied {
+                Ok(_) => health
+                    .layering
+                    .recovered("pending transactions are shown again"),
+                Err(error) => {
+                    (health.layering).failed(format!("cannot show what is pending: {error:#}"))
+                }
+            }
+            let view = Arc::new(confirmed.with_pending(self.mempool.layer()));
+            self.latest.set(view.clone());
+            self.note_published(&view, applied.ok().flatten());
+            self.events.publish(view);
+        }
+        let deadline = self.held.as_ref().map(|held| held.deadline);
+        deadline.map_or(Duration::MAX, |at| {
+            at.saturating_duration_since(Instant::now())
+        })
+    }
+
+    /// `arrival` is when the newest pending transaction was noticed, if `view` is the first with it.
+    fn note_published(&mut self, view: &View, arrival: Option<Instant>) {
+        let mut published = self.health.published.lock();
+        published.has_mempool = self.mempool.is_loaded();
+        published.failed = self.mempool.failed();
+        if let Some(noticed) = arrival {
+            published.pending_delay = Some(noticed.elapsed());
+        }
+        if let Some(tip) = self
+            .follower
+            .seen_tip()
+            .filter(|it| Some(it.block) == view.tip())
+            && self.measured.replace(tip.first_seen) != Some(tip.first_seen)
+        {
+            published.block_delay = Some(tip.first_seen.elapsed());
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Keeps an index of a source's chain and mempool. Commands go in through [`Index::execute`], and
+//! immutable [`View`]s, their events and a status [`Report`] come out.
+//!
+//! It uses the source, the store and the sandbox, and opens no socket of its own. Its long-lived
+//! threads are started by whoever takes the [`Workers`]. `docs/architecture.md` maps them.
+
+mod commands;
+mod draft;
+mod events;
+mod follower;
+mod generations;
+mod index;
+mod indexer;
+mod listener;
+mod maintenance;
+mod mempool;
+mod status;
+mod update;
+mod view;
+
+pub use memo_source::ZmqState;
+pub use memo_store::DiskUse;
+
+pub use self::commands::{
+    Command, Message, PluginFile, Reading, Selection, SendMessage, execute_offline,
+};
+pub use self::draft::Draft;
+pub use self::events::{CatchUp, EventId, Frames, Joined, PIECE_BYTES, Step};
+pub use self::index::{Index, IndexSettings, Worker, Workers};
+pub use self::status::{Health, Report};
+pub use self::view::View;

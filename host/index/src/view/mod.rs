@@ -1,0 +1,147 @@
+//! What a request reads: one plugin, one tip, and nothing that can change.
+
+mod pending;
+
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Result;
+use bitcoin::Txid;
+use bitcoin::hashes::Hash;
+use memo_primitives::{BlockId, KeyRange};
+use memo_sandbox::{Block, Context, EachRow, Plugin, State, StateView, Transaction};
+use memo_store::{Chain, Layer, Stack};
+use parking_lot::RwLock;
+
+pub use self::pending::{PendingLayer, ShownTransaction};
+
+#[derive(Clone)]
+pub struct View {
+    pub(crate) plugin: Arc<Plugin>,
+    /// Ends at the last block that was applied.
+    pub(crate) chain: Chain,
+    pub(crate) final_height: Option<u32>,
+    tip: Option<Block>,
+    pub(crate) confirmed: Stack,
+    pub(crate) pending: PendingLayer,
+    with_pending: Stack,
+}
+
+/// The view that was published last. Only the indexer replaces it.
+#[derive(Clone, Default)]
+pub struct LatestView(Arc<RwLock<Option<Arc<View>>>>);
+
+impl LatestView {
+    /// `None` until a new folder has learnt its network from the source.
+    pub fn get(&self) -> Option<Arc<View>> {
+        self.0.read().clone()
+    }
+
+    pub fn set(&self, view: Arc<View>) {
+        // Dropped after the lock is, since freeing layers takes a while.
+        let _previous = self.0.write().replace(view);
+    }
+}
+
+impl View {
+    pub fn tip(&self) -> Option<BlockId> {
+        self.chain.tip()
+    }
+
+    /// False while it lacks pending transactions that could not be read yet.
+    pub fn has_mempool(&self) -> bool {
+        self.pending.is_loaded
+    }
+
+    pub(crate) fn new(
+        plugin: Arc<Plugin>,
+        chain: Chain,
+        final_height: Option<u32>,
+        confirmed: Stack,
+    ) -> Result<Self> {
+        let tip = match chain.tip() {
+            Some(tip) => Some(Block {
+                height: tip.height,
+                hash: tip.hash.to_byte_array().to_vec(),
+                time: chain.header(tip)?.time,
+            }),
+            None => None,
+        };
+        Ok(Self {
+            plugin,
+            chain,
+            final_height,
+            tip,
+            with_pending: confirmed.clone(),
+            confirmed,
+            pending: PendingLayer::default(),
+        })
+    }
+
+    pub(crate) fn with_pending(&self, pending: PendingLayer) -> Self {
+        Self {
+            with_pending: self
+                .confirmed
+                .clone()
+                .under(Arc::new(pending.writes.clone())),
+            pending,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn tip_age(&self) -> Option<Duration> {
+        let time = UNIX_EPOCH + Duration::from_secs(self.tip.as_ref()?.time.into());
+        Some(time.elapsed().unwrap_or_default())
+    }
+
+    pub(crate) fn context(
+        &self,
+        node_height: Option<u32>,
+        settings: &[(String, String)],
+    ) -> Context {
+        Context {
+            network: self.chain.origin().into(),
+            start_height: self.chain.origin().start_height,
+            tip: self.tip.clone(),
+            final_height: self.final_height,
+            node_height,
+            settings: settings.to_vec(),
+        }
+    }
+
+    fn stack(&self, view: StateView) -> &Stack {
+        match view {
+            StateView::Confirmed => &self.confirmed,
+            StateView::WithPending => &self.with_pending,
+        }
+    }
+}
+
+impl State for View {
+    fn get(&self, view: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.stack(view).get(&Layer::default(), key)
+    }
+
+    fn get_many(&self, view: StateView, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.stack(view).get_many(&Layer::default(), keys)
+    }
+
+    fn scan(&self, view: StateView, range: &KeyRange, each: EachRow) -> Result<()> {
+        self.stack(view).scan(&Layer::default(), range, each)
+    }
+
+    fn find(&self, txid: Txid) -> Result<Option<Transaction>> {
+        let Some((block, transaction)) = self.chain.find(txid)? else {
+            return Ok(self
+                .pending
+                .get(txid)
+                .map(|shown| shown.transaction.clone()));
+        };
+        // Another replica's archive may not have been scanned for it.
+        if !self.plugin.prefixes.match_transaction(&transaction.raw) {
+            return Ok(None);
+        }
+        let header = self.chain.header(block)?;
+        Ok(Some(Transaction::mined(transaction, block.height, &header)))
+    }
+}

@@ -1,0 +1,52 @@
+//! The mempool as one more layer on the confirmed state. It never touches disk.
+
+use std::sync::{Arc, OnceLock};
+
+use bitcoin::Txid;
+use memo_sandbox::{Event, Transaction};
+use memo_store::{Layer, SharedLayer, Write};
+
+/// Cloning it is cheap, and a clone shares all that is not changed afterwards.
+#[derive(Clone, Default)]
+pub struct PendingLayer {
+    /// Replaced when the layer is rebuilt. Two layers that share it differ only by what was appended.
+    build: Arc<()>,
+    /// False while it lacks transactions because the mempool, or the state, cannot be read yet.
+    pub is_loaded: bool,
+    pub writes: SharedLayer,
+    pub shown: imbl::Vector<Arc<ShownTransaction>>,
+    by_txid: imbl::HashMap<Txid, Arc<ShownTransaction>>,
+}
+
+pub struct ShownTransaction {
+    pub txid: Txid,
+    pub transaction: Transaction,
+    /// Kept, because every new subscriber is sent them. `None` if the plugin failed.
+    pub events: OnceLock<Option<Arc<[Event]>>>,
+}
+
+impl PendingLayer {
+    pub fn get(&self, txid: Txid) -> Option<&Arc<ShownTransaction>> {
+        self.by_txid.get(&txid)
+    }
+
+    /// What this has and `other` lacks, in order.
+    pub fn without(&self, other: &Self) -> imbl::Vector<Arc<ShownTransaction>> {
+        if Arc::ptr_eq(&self.build, &other.build) {
+            return self.shown.skip(other.shown.len().min(self.shown.len()));
+        }
+        self.shown
+            .iter()
+            .filter(|shown| other.get(shown.txid).is_none())
+            .cloned()
+            .collect()
+    }
+
+    pub fn append(&mut self, batch: &[Arc<ShownTransaction>], writes: &Layer) {
+        let owned = |(key, value): Write| (Vec::from(key), value.map(Vec::from));
+        self.writes.extend(writes.writes().map(owned));
+        self.shown.extend(batch.iter().cloned());
+        self.by_txid
+            .extend(batch.iter().map(|shown| (shown.txid, shown.clone())));
+    }
+}

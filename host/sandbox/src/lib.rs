@@ -1,0 +1,21 @@
+//! Runs a plugin in wasmtime, with no WASI and within limits, and owns the contract's types.
+//! A plugin reads through the [`State`] trait: this crate knows neither the store nor a source.
+
+mod codegen;
+mod contract;
+mod engine;
+mod imports;
+pub mod limits;
+mod plugin;
+mod reservation;
+mod state;
+mod tags;
+mod validate;
+
+pub use self::contract::state::View as StateView;
+pub use self::contract::types::{Block, Context, Network, Request, Response, Transaction};
+pub use self::engine::{BuiltIn, Sandbox};
+pub use self::plugin::{Plugin, PluginFailure, PluginReport, REJECTION_KIND, sha256};
+pub use self::reservation::Busy;
+pub use self::state::{EachRow, State, WritableState};
+pub use self::tags::{Event, Filter, Tags};

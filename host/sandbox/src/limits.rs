@@ -1,0 +1,129 @@
+//! What one call into a plugin may use. `docs/plugins.md` repeats the figures.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use crate::contract::types::{Event, Response, Subscription};
+use crate::reservation::Reservation;
+
+pub const FILE_BYTES: usize = 16 << 20;
+pub const MEMORY_BYTES: usize = 512 << 20;
+pub const STACK_BYTES: usize = 512 << 10;
+pub const TABLE_ELEMENTS: usize = 20_000;
+pub const KEY_BYTES: usize = 1024;
+pub const VALUE_BYTES: usize = 4 << 20;
+pub const SCAN_ROWS: u32 = 10_000;
+const REPLY_BYTES: usize = 64 << 20;
+/// Requests in the sandbox at once; more wait their turn.
+pub const CONCURRENT_REQUESTS: usize = 32;
+pub const CONCURRENT_CATCH_UPS: usize = 4;
+pub const CONCURRENT_RENEWALS: usize = 4;
+const SUBSCRIPTION_BYTES: usize = 16 << 20;
+
+/// Each key or row costs this much of the data allowance, besides its bytes.
+const ITEM_COST: u64 = 128;
+const REQUEST_DATA_BYTES: u64 = 512 << 20;
+const REQUEST_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+#[error("it {0}")]
+pub struct Exhausted(&'static str);
+
+pub struct Budget {
+    /// About one unit per WASM instruction.
+    pub fuel: u64,
+    /// Bytes read and written.
+    data: u64,
+    deadline: Option<Instant>,
+    /// Only a client's request is refused for what others use.
+    pub reservation: Option<Reservation>,
+}
+
+impl Budget {
+    /// A function of the transaction alone, so every machine reaches the same verdict.
+    pub fn for_transaction(size: usize) -> Self {
+        Self {
+            fuel: 100_000_000 + 20_000 * size as u64,
+            data: (16 << 20) + 1024 * size as u64,
+            deadline: None,
+            reservation: None,
+        }
+    }
+
+    pub fn for_announcement() -> Self {
+        Self {
+            fuel: 10_000_000_000,
+            data: REQUEST_DATA_BYTES,
+            deadline: Some(Instant::now() + REQUEST_TIME),
+            reservation: None,
+        }
+    }
+
+    pub fn for_request() -> Self {
+        Self {
+            reservation: Some(Reservation::default()),
+            ..Self::for_announcement()
+        }
+    }
+
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        let left = self.data.checked_sub(ITEM_COST + bytes as u64);
+        self.data = left.ok_or(Exhausted("used up its allowance of data"))?;
+        if let Some(reservation) = &mut self.reservation {
+            reservation.has_read(REQUEST_DATA_BYTES - self.data)?;
+        }
+        Ok(())
+    }
+
+    pub fn check_time(&self) -> wasmtime::Result<()> {
+        let in_time = self.deadline.is_none_or(|end| Instant::now() < end);
+        wasmtime::ensure!(in_time, Exhausted("ran out of time"));
+        Ok(())
+    }
+}
+
+pub fn check_reply(reply: &Response) -> Result<()> {
+    let headers = reply
+        .headers
+        .iter()
+        .map(|(name, value)| name.len() + value.len());
+    let bytes = reply.body.len() + headers.sum::<usize>();
+    ensure!(
+        bytes <= REPLY_BYTES,
+        "its reply is over {} MiB",
+        REPLY_BYTES >> 20
+    );
+    Ok(())
+}
+
+/// The events of one transaction of `size` bytes.
+pub fn check_events(events: &[Event], size: usize) -> Result<()> {
+    let limit = (1 << 20) + 512 * size;
+    let bytes = events
+        .iter()
+        .map(|event| ITEM_COST as usize + event.data.len() + cost(&event.tags));
+    ensure!(
+        bytes.sum::<usize>() <= limit,
+        "its events are over {limit} bytes"
+    );
+    Ok(())
+}
+
+pub fn check_subscription(subscription: &Subscription) -> Result<()> {
+    let groups = subscription
+        .require
+        .iter()
+        .chain([&subscription.exclude, &subscription.renew_on]);
+    let bytes: usize = groups.map(|tags| ITEM_COST as usize + cost(tags)).sum();
+    ensure!(
+        bytes <= SUBSCRIPTION_BYTES,
+        "its filter is over {} MiB",
+        SUBSCRIPTION_BYTES >> 20
+    );
+    Ok(())
+}
+
+fn cost(tags: &[Vec<u8>]) -> usize {
+    tags.iter().map(|tag| ITEM_COST as usize + tag.len()).sum()
+}

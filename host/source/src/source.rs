@@ -1,0 +1,160 @@
+//! What the follower and the mempool tracker need of a source.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use bitcoin::{BlockHash, Txid};
+use memo_primitives::{BlockId, KeptBlock, KeptTransaction};
+use serde::{Deserialize, Serialize};
+
+use crate::error::SourceError;
+
+/// Takes a block's place in the request and its bytes, and fails if they are not that block.
+pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceError>;
+
+/// A source must have a chain of headers, its blocks, and announcements: the first four methods.
+/// Without the others, nothing is shown as pending and some authors stay unverified.
+///
+/// The caller checks every block against its hash. Calls about the chain retry until the source
+/// answers, so that an outage is never taken for "not there". Calls about the mempool fail at once.
+pub trait Source: Send + Sync {
+    /// Each round of following begins with this call.
+    fn tip(&self) -> Result<Tip, SourceError>;
+
+    /// `None` if the best chain has no block at that height.
+    fn block_hash(&self, height: u32) -> Result<Option<BlockHash>, SourceError>;
+
+    /// Hands over the blocks in order. One that `each` has refused may be offered again.
+    /// `usual_bytes` is the mean size of the blocks before these, or 0.
+    fn blocks(
+        &self,
+        hashes: &[BlockHash],
+        usual_bytes: usize,
+        each: EachBlock,
+    ) -> Result<(), SourceError>;
+
+    /// Runs on a thread of its own until shutdown. Announcements may be lost, since the host polls too.
+    fn listen(&self, announce: &mut dyn FnMut(Announcement));
+
+    fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, SourceError> {
+        let hash = |height| {
+            self.block_hash(height)?
+                .ok_or(SourceError::chain_changed(height))
+        };
+        heights.map(hash).collect()
+    }
+
+    /// Whether it has seen the block, on any branch. It may say yes if it cannot tell.
+    fn knows(&self, _block: BlockHash) -> Result<bool, SourceError> {
+        Ok(true)
+    }
+
+    /// For a `tip` below the index's: whether the source has yet to get to `indexed`, and has not
+    /// disconnected it. `is_ancestor` says whether `tip` lies on the index's chain.
+    fn is_behind(
+        &self,
+        tip: &Tip,
+        _indexed: BlockId,
+        _is_ancestor: bool,
+    ) -> Result<bool, SourceError> {
+        Ok(tip.expects_blocks())
+    }
+
+    /// Fills in the spent outputs that it can. Those that it leaves are asked for again later.
+    fn fill_mined(&self, _blocks: &mut [KeptBlock]) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// The whole mempool and the tip that it rests on, or `None` if the tip moved meanwhile.
+    fn mempool(&self) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
+        Ok(Some((self.tip()?.hash, Vec::new())))
+    }
+
+    /// For each txid, whether the mempool has it.
+    fn in_mempool(&self, txids: &[Txid]) -> Result<Vec<bool>, SourceError> {
+        Ok(vec![false; txids.len()])
+    }
+
+    /// Hands over those of the mempool's transactions that it still has.
+    fn pending_transactions(
+        &self,
+        _txids: &[Txid],
+        _each: &mut dyn FnMut(Vec<u8>),
+    ) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// As [`Self::fill_mined`], for transactions in the mempool.
+    fn fill_pending(&self, _transactions: &mut [KeptTransaction]) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// Logs how its set-up could be better. It is called once, after its chain has been accepted.
+    fn advise(&self) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// Why calls about the chain are failing, once they have for `duration`.
+    fn failing_for(&self, _duration: Duration) -> Option<String> {
+        None
+    }
+
+    fn zmq(&self) -> ZmqReport {
+        ZmqReport::default()
+    }
+}
+
+/// The end of a source's best chain.
+pub struct Tip {
+    /// Bitcoin Cash Node's name for it: `main`, `chip`, `regtest`...
+    pub network: String,
+    pub height: u32,
+    pub hash: BlockHash,
+    /// The height of the best header, whose block may be missing yet.
+    pub header_height: u32,
+    /// It is in its initial download, or reindexing.
+    pub is_syncing: bool,
+    /// The blocks below this height are pruned.
+    pub lowest_height: u32,
+}
+
+impl Tip {
+    pub fn block(&self) -> BlockId {
+        BlockId {
+            height: self.height,
+            hash: self.hash,
+        }
+    }
+
+    pub fn expects_blocks(&self) -> bool {
+        self.is_syncing || self.header_height > self.height
+    }
+}
+
+pub enum Announcement {
+    /// It entered the mempool, or a block with it was connected or disconnected.
+    Transaction(Vec<u8>),
+    NewTip,
+    /// Announcements may have been lost.
+    Gap,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ZmqState {
+    #[default]
+    Off,
+    Disconnected,
+    Connected,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ZmqReport {
+    pub state: ZmqState,
+    pub messages: u64,
+    pub gaps: u64,
+    pub garbled: u64,
+    /// Since the last message.
+    pub silent_ms: Option<u64>,
+}

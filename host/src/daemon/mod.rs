@@ -1,0 +1,61 @@
+//! `memo-host run`: builds the parts, joins them, and runs them under one supervisor.
+
+mod keys;
+mod progress;
+mod startup;
+mod supervisor;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::Result;
+use indicatif::MultiProgress;
+use memo_index::Index;
+use memo_sandbox::Sandbox;
+use memo_serve::{admin, http};
+use memo_source::Node;
+
+use self::supervisor::Supervisor;
+use crate::built_in::BUILT_IN;
+use crate::settings::Settings;
+
+pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
+    let folder = startup::claim_folder(settings)?;
+    let port = startup::listen(SocketAddr::new(settings.bind, settings.port))?;
+    let store = startup::open_store(&folder, settings)?;
+    let mut supervisor = Supervisor::new(store.clone())?;
+    let shutdown = supervisor.shutdown();
+
+    let source = Arc::new(Node::new(settings.for_node(), shutdown.clone()));
+    let sandbox = Sandbox::new(BUILT_IN, &folder.compiled_plugins())?;
+    let (index, workers) = Index::open(
+        (&folder, store),
+        sandbox,
+        source,
+        settings.for_index(),
+        shutdown.clone(),
+    )?;
+    let socket = admin::listen(folder.path())?;
+    startup::announce(port.local_addr()?, &folder);
+
+    // In the order in which a transaction passes them.
+    supervisor.spawn("listener", workers.listener)?;
+    supervisor.spawn("follower", workers.follower)?;
+    supervisor.spawn("mempool", workers.tracker)?;
+    let stopped = index.clone();
+    supervisor.spawn_awaited("indexer", workers.indexer, move || stopped.stop())?;
+    supervisor.spawn("events", workers.events)?;
+
+    supervisor.spawn("maintenance", workers.maintenance)?;
+    let commanded = index.clone();
+    supervisor.spawn("admin", move || admin::serve(&socket, &commanded))?;
+    let (watched, drawn) = (index.clone(), bars.clone());
+    supervisor.spawn("progress", move || {
+        progress::show(&watched, &drawn, &shutdown);
+        Ok(())
+    })?;
+
+    let outcome = supervisor.run(http::serve(port, index, settings.max_subscribers as usize));
+    let _ = bars.clear();
+    outcome
+}

@@ -1,0 +1,128 @@
+//! Shows catching up: a bar on a terminal, and a log line now and then elsewhere.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use memo_health::Shutdown;
+use memo_index::{Health, Index};
+use tracing::info;
+
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(200);
+/// Rates are taken over this many samples, since blocks differ so much in size.
+const RATE_SAMPLES: usize = 150;
+const LOG_INTERVAL: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
+struct Sample {
+    at: Instant,
+    height: u32,
+    transactions: u64,
+}
+
+/// One stretch of being behind the node.
+struct CatchUp {
+    bar: ProgressBar,
+    first: Sample,
+    recent: VecDeque<Sample>,
+    logged: Sample,
+}
+
+pub fn show(index: &Index, bars: &MultiProgress, shutdown: &Shutdown) {
+    let mut catch_up: Option<CatchUp> = None;
+    let mut announced_tip = None;
+    while shutdown.sleep(SAMPLE_INTERVAL) {
+        let report = index.status();
+        let (Some(start), Some(node_height)) = (report.start_height, report.node_height) else {
+            continue;
+        };
+        let now = Sample {
+            at: Instant::now(),
+            height: report.height.unwrap_or(start),
+            transactions: report.transactions_scanned,
+        };
+        if report.status == Health::CatchingUp && now.height < node_height {
+            let catch_up = catch_up.get_or_insert_with(|| CatchUp::new(bars, now));
+            catch_up.update(now, node_height);
+        } else if report.status == Health::Ok && report.hash != announced_tip {
+            announced_tip = report.hash;
+            match catch_up.take() {
+                Some(catch_up) => catch_up.finish(now),
+                None => info!("at the node's tip, height {}", now.height),
+            }
+        }
+    }
+}
+
+impl CatchUp {
+    fn new(bars: &MultiProgress, first: Sample) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("a valid template");
+        Self {
+            bar: bars.add(ProgressBar::no_length().with_style(style)),
+            first,
+            recent: VecDeque::new(),
+            logged: first,
+        }
+    }
+
+    fn update(&mut self, now: Sample, node_height: u32) {
+        self.recent.push_back(now);
+        if self.recent.len() > RATE_SAMPLES {
+            self.recent.pop_front();
+        }
+        let line = describe(self.recent[0], now, node_height);
+        if !self.bar.is_hidden() {
+            let done = |height: u32| u64::from(height.saturating_sub(self.first.height));
+            self.bar.set_length(done(node_height));
+            self.bar.set_position(done(now.height));
+            self.bar.set_message(line);
+        } else if now.at - self.logged.at >= LOG_INTERVAL {
+            info!("catching up: {line}");
+            self.logged = now;
+        }
+    }
+
+    fn finish(self, now: Sample) {
+        self.bar.finish_and_clear();
+        let took = HumanDuration(now.at - self.first.at);
+        info!("at the node's tip, height {}, after {took}", now.height);
+    }
+}
+
+fn describe(earlier: Sample, now: Sample, node_height: u32) -> String {
+    let position = format!("height {} of {node_height}", now.height);
+    if now.height <= earlier.height {
+        return position;
+    }
+    let seconds = (now.at - earlier.at).as_secs_f64();
+    let block_rate = f64::from(now.height - earlier.height) / seconds;
+    let transaction_rate = (now.transactions - earlier.transactions) as f64 / seconds;
+    let left = Duration::from_secs_f64(f64::from(node_height - now.height) / block_rate);
+    format!(
+        "{position}, {} blocks/s, {} tx/s, {:#} left",
+        HumanCount(block_rate.round() as u64),
+        HumanCount(transaction_rate as u64),
+        HumanDuration(left)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_has_height_rate_and_time_left() {
+        let at = Instant::now();
+        let sample = |seconds, height, transactions| Sample {
+            at: at + Duration::from_secs(seconds),
+            height,
+            transactions,
+        };
+        assert_eq!(
+            describe(sample(0, 1000, 0), sample(10, 2000, 500_000), 32_000),
+            "height 2000 of 32000, 100 blocks/s, 50,000 tx/s, 5m left"
+        );
+        let stalled = sample(0, 7, 0);
+        assert_eq!(describe(stalled, stalled, 9), "height 7 of 9");
+    }
+}

@@ -1,0 +1,301 @@
+//! Reads the archive along one chain of blocks.
+
+use std::collections::HashMap;
+use std::iter;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bitcoin::block::Header;
+use bitcoin::hashes::Hash;
+use bitcoin::{BlockHash, Txid, consensus};
+use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Origin, Unresolved};
+use rocksdb::ReadOptions;
+
+use super::records::{
+    ORIGIN_KEY, REVISION_KEY, TIP_KEY, decode_transaction, header_key, transaction_key,
+    with_usual_name,
+};
+use crate::database::families::{FAMILIES, TXID_PREFIX_LENGTH};
+use crate::database::{Cursor, Database, Snapshot};
+
+// Places in `FAMILIES`.
+const META: usize = 0;
+const CHAIN: usize = 1;
+const BLOCKS: usize = 2;
+const TXIDS: usize = 3;
+const GAPS: usize = 4;
+const REPAIRS: usize = 5;
+
+/// One chain of archived blocks. It does not change, whatever is written later.
+#[derive(Clone)]
+pub struct Chain {
+    snapshot: Arc<Snapshot>,
+    origin: Arc<Origin>,
+    revision: u32,
+    tip: Option<BlockId>,
+    active_tip: Option<BlockId>,
+    /// The heights at which this chain differs from the snapshot's active one.
+    orphaned: Arc<HashMap<u32, BlockHash>>,
+}
+
+impl Chain {
+    pub(super) fn read(database: &Arc<Database>) -> Result<Option<Chain>> {
+        let snapshot = Snapshot::take(database, &FAMILIES)?;
+        let Some(origin) = snapshot.record(META, ORIGIN_KEY)? else {
+            return Ok(None);
+        };
+        let tip = snapshot.record(META, TIP_KEY)?;
+        Ok(Some(Chain {
+            revision: snapshot.record(REPAIRS, REVISION_KEY)?.unwrap_or(0),
+            snapshot: Arc::new(snapshot),
+            origin: Arc::new(with_usual_name(origin)),
+            tip,
+            active_tip: tip,
+            orphaned: Arc::default(),
+        }))
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The same blocks, as an archive with another origin would show them.
+    pub fn with_origin(&self, origin: Origin) -> Self {
+        Self {
+            origin: Arc::new(origin),
+            ..self.clone()
+        }
+    }
+
+    /// It goes up when gaps in blocks that were archived earlier have been filled.
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    #[must_use]
+    pub fn with_revision(self, revision: u32) -> Self {
+        Self { revision, ..self }
+    }
+
+    pub fn tip(&self) -> Option<BlockId> {
+        self.tip
+    }
+
+    /// The chain that leads to any archived block, orphaned or not.
+    pub fn ending_at(&self, tip: Option<BlockId>) -> Result<Self> {
+        let mut orphaned = HashMap::new();
+        let mut next = tip;
+        while let Some(block) = next {
+            if self.active_hash(block.height)? == Some(block.hash) {
+                break;
+            }
+            orphaned.insert(block.height, block.hash);
+            next = self.parent(block)?;
+        }
+        Ok(Self {
+            tip,
+            orphaned: Arc::new(orphaned),
+            ..self.clone()
+        })
+    }
+
+    /// The height of the block that would extend it.
+    pub fn next_height(&self) -> u32 {
+        self.tip
+            .map_or(self.origin.start_height, |tip| tip.height + 1)
+    }
+
+    /// Whether the archive has the block, on any branch.
+    pub fn has_archived(&self, block: BlockId) -> Result<bool> {
+        Ok(self.raw_header(block)?.is_some())
+    }
+
+    /// `None` at the start height.
+    pub fn parent(&self, block: BlockId) -> Result<Option<BlockId>> {
+        let hash = self.header(block)?.prev_blockhash;
+        Ok((block.height.checked_sub(1))
+            .filter(|&height| height >= self.origin.start_height)
+            .map(|height| BlockId { height, hash }))
+    }
+
+    pub fn contains(&self, block: BlockId) -> Result<bool> {
+        Ok(self.at(block.height)? == Some(block))
+    }
+
+    pub fn at(&self, height: u32) -> Result<Option<BlockId>> {
+        if !(self.origin.start_height..self.next_height()).contains(&height) {
+            return Ok(None);
+        }
+        let hash = match self.orphaned.get(&height) {
+            Some(&hash) => Some(hash),
+            None => self.active_hash(height)?,
+        };
+        Ok(hash.map(|hash| BlockId { height, hash }))
+    }
+
+    pub fn header(&self, block: BlockId) -> Result<Header> {
+        let header = self.raw_header(block)?;
+        let header = header.with_context(|| format!("the archive lacks block {}", block.hash))?;
+        Ok(consensus::deserialize(&header)?)
+    }
+
+    pub fn block(&self, id: BlockId) -> Result<KeptBlock> {
+        self.read_block(&mut self.block_cursor(), id)
+    }
+
+    /// Those of a block's kept transactions that have these ranks, read one at a time.
+    pub fn transactions(
+        &self,
+        block: BlockId,
+        ranks: RangeInclusive<u32>,
+        reverse: bool,
+    ) -> impl Iterator<Item = Result<KeptTransaction>> {
+        let mut options = ReadOptions::default();
+        options.set_iterate_lower_bound(transaction_key(block, *ranks.start()));
+        options.set_iterate_upper_bound([transaction_key(block, *ranks.end()), vec![0]].concat());
+        let mut cursor = self.snapshot.cursor(BLOCKS, options);
+        match reverse {
+            true => cursor.seek_to_last(),
+            false => cursor.seek_to_first(),
+        }
+        iter::from_fn(move || {
+            let Some(record) = cursor.value() else {
+                return self
+                    .snapshot
+                    .check_archive_read(cursor.status())
+                    .err()
+                    .map(Err);
+            };
+            let transaction = decode_transaction(record);
+            match reverse {
+                true => cursor.prev(),
+                false => cursor.next(),
+            }
+            Some(transaction)
+        })
+    }
+
+    /// The blocks of this chain from `height` on that have gaps, each with their number.
+    pub fn gaps_from(&self, height: u32) -> impl Iterator<Item = Result<(BlockId, u64)>> {
+        let mut cursor = self.snapshot.cursor(GAPS, ReadOptions::default());
+        cursor.seek(height.to_be_bytes());
+        let mut next = move || {
+            while let Some(height) = cursor.key().and_then(<[u8]>::first_chunk).copied() {
+                let block = self.at(u32::from_be_bytes(height))?;
+                let (start, mut count) = (block.map(header_key), 0);
+                while let Some(key) = cursor.key().filter(|key| key.starts_with(&height)) {
+                    count += u64::from(start.as_ref().is_some_and(|it| key.starts_with(it)));
+                    cursor.next();
+                }
+                if let Some(block) = block.filter(|_| count > 0) {
+                    return Ok(Some((block, count)));
+                }
+            }
+            self.snapshot
+                .check_archive_read(cursor.status())
+                .map(|()| None)
+        };
+        iter::from_fn(move || next().transpose())
+    }
+
+    /// Up to the tip. One cursor reads them all, since many small blocks share a page.
+    pub fn blocks_from(&self, height: u32) -> impl Iterator<Item = Result<KeptBlock>> {
+        let mut cursor = self.block_cursor();
+        (height..)
+            .map_while(|height| self.at(height).transpose())
+            .map(move |id| self.read_block(&mut cursor, id?))
+    }
+
+    /// A kept transaction of this chain, and its block.
+    pub fn find(&self, txid: Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
+        self.finder()(txid)
+    }
+
+    /// Fills in the outputs whose parents are kept transactions of this chain.
+    pub fn fill(&self, unresolved: &mut Unresolved) -> Result<()> {
+        let mut find = self.finder();
+        for parent in unresolved.parents() {
+            if let Some((_, transaction)) = find(parent)? {
+                unresolved.fill(parent, &transaction.raw);
+            }
+        }
+        Ok(())
+    }
+
+    /// For many transactions, since making a cursor costs more than finding nothing with it.
+    fn finder(&self) -> impl FnMut(Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
+        let mut options = ReadOptions::default();
+        options.set_prefix_same_as_start(true);
+        let mut cursor = self.snapshot.cursor(TXIDS, options);
+        move |txid| self.find_with(&mut cursor, txid)
+    }
+
+    fn find_with(
+        &self,
+        cursor: &mut Cursor,
+        txid: Txid,
+    ) -> Result<Option<(BlockId, KeptTransaction)>> {
+        cursor.seek(&txid[..TXID_PREFIX_LENGTH]);
+        // A candidate may be another branch's, or another txid's that starts alike.
+        while let Some(key) = cursor.key() {
+            let (height, rank) = key[TXID_PREFIX_LENGTH..].split_at(size_of::<u32>());
+            if let Some(block) = self.at(u32::from_be_bytes(height.try_into()?))? {
+                let key = transaction_key(block, u32::from_be_bytes(rank.try_into()?));
+                let record = self
+                    .snapshot
+                    .check_archive_read(self.snapshot.get(BLOCKS, &key))?;
+                let found = record.as_deref().map(decode_transaction);
+                if let Some(transaction) = found.transpose()?.filter(|found| found.txid() == txid) {
+                    return Ok(Some((block, transaction)));
+                }
+            }
+            cursor.next();
+        }
+        self.snapshot.check_archive_read(cursor.status())?;
+        Ok(None)
+    }
+
+    fn block_cursor(&self) -> Cursor<'_> {
+        let mut options = ReadOptions::default();
+        options.fill_cache(false);
+        self.snapshot.cursor(BLOCKS, options)
+    }
+
+    /// Leaves the cursor on the next block.
+    fn read_block(&self, cursor: &mut Cursor, id: BlockId) -> Result<KeptBlock> {
+        let start = header_key(id);
+        if cursor.key() != Some(&start) {
+            cursor.seek(&start);
+        }
+        self.snapshot.check_archive_read(cursor.status())?;
+        let header = cursor.value().filter(|_| cursor.key() == Some(&start));
+        let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
+        let header = consensus::deserialize(header)?;
+        let mut transactions = Vec::new();
+        cursor.next();
+        while let Some((_, record)) = cursor.item().filter(|(key, _)| key.starts_with(&start)) {
+            transactions.push(decode_transaction(record)?);
+            cursor.next();
+        }
+        self.snapshot.check_archive_read(cursor.status())?;
+        Ok(KeptBlock {
+            id,
+            header,
+            transactions,
+        })
+    }
+
+    fn raw_header(&self, block: BlockId) -> Result<Option<Vec<u8>>> {
+        let header = self.snapshot.get(BLOCKS, &header_key(block));
+        self.snapshot.check_archive_read(header)
+    }
+
+    fn active_hash(&self, height: u32) -> Result<Option<BlockHash>> {
+        if self.active_tip.is_none_or(|tip| height > tip.height) {
+            return Ok(None);
+        }
+        let hash = self.snapshot.record(CHAIN, &height.to_be_bytes())?;
+        Ok(hash.map(BlockHash::from_byte_array))
+    }
+}

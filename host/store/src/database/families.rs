@@ -1,0 +1,29 @@
+//! The column families.
+
+/// Small records under names: the origin, the tip and the generations.
+pub const META: &str = "default";
+/// Height to hash, along the active chain.
+pub const CHAIN: &str = "chain";
+/// Headers and kept transactions, orphaned ones too.
+pub const BLOCKS: &str = "blocks";
+/// Where a txid has been mined.
+pub const TXIDS: &str = "txids";
+pub const TXID_PREFIX_LENGTH: usize = 8;
+/// The keys in `BLOCKS` of transactions that lack a spent output.
+pub const GAPS: &str = "gaps";
+/// Small records about filling those gaps.
+pub const REPAIRS: &str = "repairs";
+
+/// Those that every folder has.
+pub const FAMILIES: [&str; 6] = [META, CHAIN, BLOCKS, TXIDS, GAPS, REPAIRS];
+
+const STATE_PREFIX: &str = "state-";
+
+/// Names both a generation's column family and its record.
+pub fn family_name(id: u32) -> String {
+    format!("{STATE_PREFIX}{id}")
+}
+
+pub fn generation_id(family: &str) -> Option<u32> {
+    family.strip_prefix(STATE_PREFIX)?.parse().ok()
+}
