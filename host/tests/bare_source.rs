@@ -45,6 +45,19 @@ impl Source for Bare {
             .map(Block::hash))
     }
 
+    fn knows(&self, block: BlockHash) -> Result<bool, SourceError> {
+        Ok(self
+            .blocks
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|it| it.hash() == block))
+    }
+
+    fn failing_for(&self, _: Duration) -> Option<String> {
+        None
+    }
+
     fn blocks(&self, hashes: &[BlockHash], _: usize, each: EachBlock) -> Result<(), SourceError> {
         let blocks = self.blocks.lock().unwrap();
         (hashes.iter().enumerate()).try_for_each(|(place, &hash)| {

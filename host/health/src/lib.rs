@@ -7,6 +7,6 @@ mod outage;
 mod shutdown;
 
 pub use self::backoff::Backoff;
-pub use self::metrics::{METRICS, METRICS_CONTENT_TYPE, Reading};
+pub use self::metrics::{GaugeValue, METRICS, METRICS_CONTENT_TYPE};
 pub use self::outage::Outage;
 pub use self::shutdown::Shutdown;

@@ -31,7 +31,7 @@ pub struct Metrics {
 }
 
 /// A gauge's value at this moment.
-pub struct Reading<'a> {
+pub struct GaugeValue<'a> {
     pub name: &'a str,
     pub help: &'a str,
     pub labels: &'a [(&'a str, &'a str)],
@@ -68,7 +68,7 @@ impl Metrics {
     }
 
     /// The counters, and these gauges, in Prometheus's text format.
-    pub fn render(&self, gauges: &[Reading]) -> Result<String> {
+    pub fn render(&self, gauges: &[GaugeValue]) -> Result<String> {
         let current = registry()?;
         for reading in gauges {
             let (names, values): (Vec<_>, Vec<_>) = reading.labels.iter().copied().unzip();

@@ -1,4 +1,4 @@
-//! Joins the index's workers by their channels, and is all that others see of them.
+//! `Index`, the crate's public handle, and the channels between its workers.
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -10,8 +10,8 @@ use memo_source::Source;
 use memo_store::{DataFolder, DiskUse, Store};
 use parking_lot::Mutex;
 
-use crate::commands::{Command, OpenFolder, Running, SendMessage};
-use crate::events::{CatchUp, EventId, Hub, Joined};
+use crate::commands::{Command, CommandRunner, OpenFolder, SendMessage};
+use crate::events::{CatchUp, EventId, Hub, Subscription};
 use crate::follower::{Follower, FollowerHandle, FollowerSettings};
 use crate::generations::{GenerationManager, startup};
 use crate::indexer::{Indexer, Publisher};
@@ -50,8 +50,11 @@ pub struct Workers {
 
 #[derive(Clone)]
 pub struct Index {
+    served: LatestView,
+    events: Arc<Hub>,
+    follower: FollowerHandle,
     monitor: Arc<Monitor>,
-    commands: Arc<Running>,
+    commands: Arc<CommandRunner>,
     plugin_settings: Arc<[(String, String)]>,
 }
 
@@ -83,20 +86,26 @@ impl Index {
             GenerationManager::new((active, registry), store.clone(), on_replayed);
         generations.resume(successor)?;
 
+        let replays = generations.health.clone();
         let publisher = Publisher::new(served.clone(), events.clone(), follower_handle.clone());
         let backups = Schedule::new(
             folder.backups(),
             settings.backup_epoch,
             settings.backups_kept,
         );
+        let listen = {
+            let (source, served) = (source.clone(), served.clone());
+            let (follower, tracker) = (follower_handle.clone(), tracker_handle.clone());
+            move |_: &Self| listener::run(&*source, &follower, &tracker, &served)
+        };
         let monitor = Arc::new(Monitor {
-            served,
+            served: served.clone(),
             source: source.clone(),
             follower: follower_handle.clone(),
             tracker: tracker_handle.clone(),
             indexer: publisher.health.clone(),
-            replays: generations.health.clone(),
-            events,
+            replays: replays.clone(),
+            events: events.clone(),
             backups: backups.health.clone(),
             first_plugin: plugin.report(),
         });
@@ -114,40 +123,45 @@ impl Index {
                 prefixes: plugin.prefixes.clone(),
                 poll_interval: settings.poll_interval,
             },
-            source,
+            source: source.clone(),
             store: store.clone(),
-            handle: follower_handle,
+            handle: follower_handle.clone(),
             indexer: updates.clone(),
             mempool: tracker_handle,
             wake,
             shutdown: shutdown.clone(),
         };
-        let commands = Running {
+        let commands = CommandRunner {
             folder: OpenFolder {
                 store: store.clone(),
                 sandbox,
                 scratch: folder.scratch(),
             },
             monitor: monitor.clone(),
+            served: served.clone(),
+            source,
+            replays,
+            follower: follower_handle.clone(),
             indexer: updates,
             wanted_prefixes: Mutex::new(wanted_prefixes.unwrap_or_default()),
             start_height: settings.start_height,
             swapping: Mutex::default(),
         };
         let index = Self {
+            served,
+            events,
+            follower: follower_handle,
             monitor,
             commands: Arc::new(commands),
             plugin_settings: settings.plugin.into(),
         };
 
         let workers = Workers {
-            listener: index.worker(|Self { monitor: it, .. }| {
-                listener::run(&*it.source, &it.follower, &it.tracker, &it.served);
-            }),
+            listener: index.worker(listen),
             follower: Box::new(move || follower.run()),
             tracker: index.worker(move |_| tracker.run(tracker_inbox)),
             indexer: Box::new(move || indexer.run(&inbox)),
-            events: index.worker(|index| index.monitor.events.run(|view| index.context(view))),
+            events: index.worker(|index| index.events.run(|view| index.context(view))),
             maintenance: index
                 .worker(move |index| maintenance::run(backups, &store, &index.monitor, &shutdown)),
         };
@@ -156,7 +170,7 @@ impl Index {
 
     /// The newest view. `None` until a new folder has learnt its network from the source.
     pub fn view(&self) -> Option<Arc<View>> {
-        self.monitor.served.get()
+        self.served.get()
     }
 
     pub fn status(&self) -> Report {
@@ -180,8 +194,8 @@ impl Index {
     }
 
     /// A view and every change after it. `None` while nothing is indexed.
-    pub fn join(&self) -> Option<Joined> {
-        self.monitor.events.join()
+    pub fn join(&self) -> Option<Subscription> {
+        self.events.join()
     }
 
     /// What takes a client from its last event to `view`.
@@ -195,7 +209,7 @@ impl Index {
         let is_unknown = view.tip().is_none_or(|tip| block.height >= tip.height)
             && !view.chain.has_archived(block).unwrap_or(true);
         // An archived block that is not served yet would be taken for an orphan.
-        let is_moving = self.monitor.follower.source_tip() != view.tip();
+        let is_moving = self.follower.source_tip() != view.tip();
         is_unknown || is_moving && !view.chain.contains(block).unwrap_or(true)
     }
 
@@ -210,7 +224,7 @@ impl Index {
     }
 
     fn context(&self, view: &View) -> Context {
-        let source_height = self.monitor.follower.source_tip().map(|tip| tip.height);
+        let source_height = self.follower.source_tip().map(|tip| tip.height);
         view.context(source_height, &self.plugin_settings)
     }
 

@@ -5,7 +5,6 @@
 //! threads are started by whoever takes the [`Workers`]. `docs/architecture.md` maps them.
 
 mod commands;
-mod draft;
 mod events;
 mod follower;
 mod generations;
@@ -17,15 +16,16 @@ mod mempool;
 mod status;
 mod update;
 mod view;
+mod write_buffer;
 
 pub use memo_source::ZmqState;
 pub use memo_store::DiskUse;
 
 pub use self::commands::{
-    Command, Message, PluginFile, Reading, Selection, SendMessage, execute_offline,
+    Command, Message, PluginFile, ReadCommand, Selection, SendMessage, execute_offline,
 };
-pub use self::draft::Draft;
-pub use self::events::{CatchUp, EventId, Frames, Joined, PIECE_BYTES, Step};
+pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription};
 pub use self::index::{Index, IndexSettings, Worker, Workers};
 pub use self::status::{Health, Report};
 pub use self::view::View;
+pub use self::write_buffer::WriteBuffer;

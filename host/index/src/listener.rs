@@ -15,7 +15,7 @@ pub fn run(
 ) {
     source.listen(&mut |announcement| match announcement {
         Announcement::NewTip => follower.wake(),
-        Announcement::Gap => {
+        Announcement::Missed => {
             mempool.missed();
             follower.wake();
         }

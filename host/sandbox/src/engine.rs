@@ -17,8 +17,9 @@ const INSTANCES: u32 = (limits::CONCURRENT_REQUESTS
     + 8;
 /// `wit-component` wraps a module in two small ones, which share a table.
 const MODULES_PER_INSTANCE: u32 = 4;
-/// So much of what a call has touched is reset by copying rather than by page faults, which cost
-/// more. Where Linux cannot tell which pages those are (before 6.7), the first ones are copied.
+/// Up to this many bytes of the memory that a call has touched are reset by copying, which is
+/// cheaper than page faults. Linux before 6.7 cannot tell the touched pages, so the first are
+/// copied.
 const RESIDENT_BYTES: usize = 384 << 10;
 /// The pool reserves 4 GiB of addresses for each instance, so that its code needs no bounds checks.
 const POOL_ADDRESS_BYTES: u64 = (INSTANCES as u64 + 16) << 32;
@@ -76,7 +77,7 @@ impl Sandbox {
         // SAFETY: `BuiltIn::new` requires that wasmtime made it.
         #[allow(unsafe_code)]
         let loaded = unsafe { Component::deserialize(&self.engine, machine_code) };
-        // It needs a processor of about 2015 or later, and no limit on address space.
+        // The embedded code does not load under `ulimit -v`, or on an x86 processor without AVX2.
         let component = loaded.or_else(|_| {
             info!("compiling the built-in plugin for this machine, unless it is cached");
             self.compile(wasm)

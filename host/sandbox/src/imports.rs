@@ -10,7 +10,7 @@ use wasmtime::{Error, ResourceLimiter, Result, bail, ensure};
 use crate::contract::state::{Range, Row, View};
 use crate::contract::{Transaction, archive, state, types};
 use crate::limits::{self, Budget, Exhausted};
-use crate::state::{State, WritableState};
+use crate::state::{StateReader, StateWriter};
 
 /// As many as RocksDB reads together. They are charged for before more are read.
 const KEYS_AT_ONCE: usize = 32;
@@ -18,9 +18,9 @@ const KEYS_AT_ONCE: usize = 32;
 /// What one instance may reach.
 pub enum Access {
     Nothing,
-    Read(Arc<dyn State>),
+    Read(Arc<dyn StateReader>),
     /// For `apply`, which may not read the archive: that differs between hosts.
-    Write(Box<dyn WritableState>),
+    Write(Box<dyn StateWriter>),
 }
 
 /// The host's side of one instance.
@@ -35,11 +35,11 @@ impl Imports {
     /// Charges for one call, and runs `read`.
     fn read<T>(
         &mut self,
-        read: impl FnOnce(&dyn State, &mut Budget) -> anyhow::Result<T>,
+        read: impl FnOnce(&dyn StateReader, &mut Budget) -> anyhow::Result<T>,
     ) -> Result<T> {
         self.budget.check_time()?;
         self.budget.charge(0).map_err(Error::from_anyhow)?;
-        let state: &dyn State = match &self.access {
+        let state: &dyn StateReader = match &self.access {
             Access::Nothing => bail!("this call may not read anything"),
             Access::Read(state) => &**state,
             Access::Write(state) => &**state,

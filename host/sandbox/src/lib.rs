@@ -1,5 +1,5 @@
 //! Runs a plugin in wasmtime, with no WASI and within limits, and owns the contract's types.
-//! A plugin reads through the [`State`] trait: this crate knows neither the store nor a source.
+//! A plugin reads through the [`StateReader`] trait: this crate knows neither the store nor a source.
 
 mod codegen;
 mod contract;
@@ -17,5 +17,5 @@ pub use self::contract::types::{Block, Context, Network, Request, Response, Tran
 pub use self::engine::{BuiltIn, Sandbox};
 pub use self::plugin::{Plugin, PluginFailure, PluginReport, REJECTION_KIND, sha256};
 pub use self::reservation::Busy;
-pub use self::state::{EachRow, State, WritableState};
+pub use self::state::{EachRow, StateReader, StateWriter};
 pub use self::tags::{Event, Filter, Tags};

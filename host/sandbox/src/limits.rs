@@ -36,7 +36,7 @@ pub struct Budget {
     /// Bytes read and written.
     data: u64,
     deadline: Option<Instant>,
-    /// Only a client's request is refused for what others use.
+    /// Its part of the common limits. Only a client's request has one.
     pub reservation: Option<Reservation>,
 }
 

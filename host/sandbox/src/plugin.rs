@@ -16,7 +16,7 @@ use wasmtime::component::{Component, HasSelf, Linker};
 use crate::contract::types::{Context, Manifest, Network, Request, Response, Transaction};
 use crate::imports::{Access, Imports};
 use crate::limits::{self, Budget};
-use crate::state::{State, WritableState};
+use crate::state::{StateReader, StateWriter};
 use crate::tags::{Event, Filter};
 use crate::{contract, validate};
 
@@ -141,7 +141,7 @@ impl Plugin {
     ///
     /// Callers pass one whole block, so even a plugin that remembers things
     /// between transactions gives the same writes on every host.
-    pub fn apply<S: WritableState>(
+    pub fn apply<S: StateWriter>(
         &self,
         network: Network,
         state: S,
@@ -180,7 +180,7 @@ impl Plugin {
 
     pub fn query(
         &self,
-        state: Arc<dyn State>,
+        state: Arc<dyn StateReader>,
         context: &Context,
         request: &Request,
     ) -> Result<Response> {
@@ -196,7 +196,7 @@ impl Plugin {
 
     pub fn announce(
         &self,
-        state: Arc<dyn State>,
+        state: Arc<dyn StateReader>,
         context: &Context,
         transaction: &Transaction,
     ) -> Result<Vec<Event>> {
@@ -215,7 +215,7 @@ impl Plugin {
 
     pub fn subscribe(
         &self,
-        state: Arc<dyn State>,
+        state: Arc<dyn StateReader>,
         context: &Context,
         request: &Request,
     ) -> Result<Result<Filter, Response>> {

@@ -10,12 +10,12 @@ use parking_lot::{Condvar, Mutex};
 
 /// A request has this much memory to itself, which is enough for an ordinary page.
 const OWN_MEMORY_BYTES: usize = 3 << 20;
-/// What they need beyond that comes from this. One request at a time may go past it.
+/// The pool for memory above each request's own. One request at a time may exceed it.
 const POOL_BYTES: usize = 64 << 20;
 /// A request that has read more than this, about 200,000 rows, needs a permit. There is one for
 /// every two cores, so that deep pages leave the rest to ordinary ones and to blocks.
 const OWN_DATA_BYTES: u64 = 32 << 20;
-/// So many requests wait for a permit, for so long. They hold their slots meanwhile.
+/// How many requests may wait for a permit, and for how long. They hold their slots meanwhile.
 const WAITING: (usize, Duration) = (4, Duration::from_secs(2));
 
 static POOL_USED: AtomicUsize = AtomicUsize::new(0);

@@ -13,7 +13,7 @@ use crate::contract::types::Transaction;
 pub type EachRow<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Result<()>;
 
 /// An error from these methods is the host's, and is never held against the plugin.
-pub trait State: Send + Sync {
+pub trait StateReader: Send + Sync {
     fn get(&self, view: View, key: &[u8]) -> Result<Option<Vec<u8>>>;
     fn get_many(&self, view: View, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>>;
     fn scan(&self, view: View, range: &KeyRange, each: EachRow) -> Result<()>;
@@ -25,7 +25,7 @@ pub trait State: Send + Sync {
 }
 
 /// For `apply`. Later reads must see what was written.
-pub trait WritableState: State + Any {
+pub trait StateWriter: StateReader + Any {
     /// `None` deletes the key.
     fn write(&mut self, key: &[u8], value: Option<&[u8]>);
 }

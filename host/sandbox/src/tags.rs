@@ -94,7 +94,7 @@ impl Filter {
         self.exclude.overlap(tags)
     }
 
-    pub fn is_outdated_by(&self, tags: &Tags) -> bool {
+    pub fn is_invalidated_by(&self, tags: &Tags) -> bool {
         self.renew_on.overlap(tags)
     }
 }

@@ -1,11 +1,13 @@
 //! The operator's way to a running host: a Unix socket in its data folder, and never the public
 //! port. A command is one line of JSON, and lines of messages come back.
 
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::{fs, thread};
+use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail};
 use memo_index::{Command, Index, Message, SendMessage};
@@ -35,13 +37,21 @@ pub fn serve(listener: &UnixListener, index: &Index) -> Result<()> {
     Ok(())
 }
 
-/// A socket's address holds only about 100 bytes, so a folder with a long path is reached through
-/// a short link that lasts for this call.
+/// A socket's address holds only about 100 bytes, so a folder with a long path is reached through a
+/// short link: Linux has one for each open file, and elsewhere one is made for this call.
 fn with_address<T>(folder: &Path, call: impl FnOnce(&SockAddr) -> io::Result<T>) -> io::Result<T> {
     if let Ok(address) = SockAddr::unix(folder.join(SOCKET)) {
         return call(&address);
     }
-    let temporary = tempfile::tempdir()?;
+    if cfg!(target_os = "linux") {
+        let folder = File::open(folder)?;
+        return call(&SockAddr::unix(format!(
+            "/proc/self/fd/{}/{SOCKET}",
+            folder.as_raw_fd()
+        ))?);
+    }
+    let temporary =
+        tempfile::tempdir().map_err(|error| io::Error::other(format!("TMPDIR: {error}")))?;
     let link = temporary.path().join("data");
     symlink(folder.canonicalize()?, &link)?;
     call(&SockAddr::unix(link.join(SOCKET))?)

@@ -42,6 +42,9 @@ pub enum SourceError {
          -expire=0"
     )]
     Expired(String),
+    /// Any other failure that only the operator can fix. It ends the host.
+    #[error("{0}")]
+    Fatal(String),
     #[error("the node failed {method}: {error}")]
     Call {
         method: &'static str,
@@ -66,7 +69,11 @@ impl SourceError {
     pub fn is_fatal(&self) -> bool {
         matches!(
             self,
-            Self::Credentials(_) | Self::Cookie(_) | Self::Forbidden { .. } | Self::Expired(_)
+            Self::Credentials(_)
+                | Self::Cookie(_)
+                | Self::Forbidden { .. }
+                | Self::Expired(_)
+                | Self::Fatal(_)
         )
     }
 }

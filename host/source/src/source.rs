@@ -12,8 +12,9 @@ use crate::error::SourceError;
 /// Takes a block's place in the request and its bytes, and fails if they are not that block.
 pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceError>;
 
-/// A source must have a chain of headers, its blocks, and announcements: the first four methods.
-/// Without the others, nothing is shown as pending and some authors stay unverified.
+/// A source must have a chain of headers, its blocks, and announcements. Without the provided
+/// methods nothing is shown as pending, and an author whose coin is not in the archive stays
+/// unverified, so it may be forged: a source for real use needs `fill_mined`.
 ///
 /// The caller checks every block against its hash. Calls about the chain retry until the source
 /// answers, so that an outage is never taken for "not there". Calls about the mempool fail at once.
@@ -23,6 +24,9 @@ pub trait Source: Send + Sync {
 
     /// `None` if the best chain has no block at that height.
     fn block_hash(&self, height: u32) -> Result<Option<BlockHash>, SourceError>;
+
+    /// Whether it has the header, on any branch.
+    fn knows(&self, block: BlockHash) -> Result<bool, SourceError>;
 
     /// Hands over the blocks in order. One that `each` has refused may be offered again.
     /// `usual_bytes` is the mean size of the blocks before these, or 0.
@@ -36,6 +40,9 @@ pub trait Source: Send + Sync {
     /// Runs on a thread of its own until shutdown. Announcements may be lost, since the host polls too.
     fn listen(&self, announce: &mut dyn FnMut(Announcement));
 
+    /// Why calls about the chain are failing, once they have for `duration`.
+    fn failing_for(&self, duration: Duration) -> Option<String>;
+
     fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, SourceError> {
         let hash = |height| {
             self.block_hash(height)?
@@ -44,13 +51,9 @@ pub trait Source: Send + Sync {
         heights.map(hash).collect()
     }
 
-    /// Whether it has seen the block, on any branch. It may say yes if it cannot tell.
-    fn knows(&self, _block: BlockHash) -> Result<bool, SourceError> {
-        Ok(true)
-    }
-
-    /// For a `tip` below the index's: whether the source has yet to get to `indexed`, and has not
-    /// disconnected it. `is_ancestor` says whether `tip` lies on the index's chain.
+    /// For a `tip` below the index's: true if the source is still syncing towards `indexed`, and
+    /// false if it has disconnected that block. `is_ancestor` says whether `tip` is on the index's
+    /// chain.
     fn is_behind(
         &self,
         tip: &Tip,
@@ -94,11 +97,7 @@ pub trait Source: Send + Sync {
         Ok(())
     }
 
-    /// Why calls about the chain are failing, once they have for `duration`.
-    fn failing_for(&self, _duration: Duration) -> Option<String> {
-        None
-    }
-
+    /// For `/v1/status`. It is `off` for a source that has no ZMQ.
     fn zmq(&self) -> ZmqReport {
         ZmqReport::default()
     }
@@ -136,7 +135,7 @@ pub enum Announcement {
     Transaction(Vec<u8>),
     NewTip,
     /// Announcements may have been lost.
-    Gap,
+    Missed,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

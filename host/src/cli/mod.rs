@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use indicatif::MultiProgress;
-use memo_index::{self as index, PluginFile, Reading, Selection};
+use memo_index::{self as index, PluginFile, ReadCommand, Selection};
 use memo_store::Backups;
 use tracing::{info, warn};
 
@@ -138,7 +138,7 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
             return Ok(());
         }
         Command::Plugin(PluginCommand::Check(candidate)) => {
-            Reading::Check(candidate.read()?).into()
+            ReadCommand::Check(candidate.read()?).into()
         }
         Command::Plugin(PluginCommand::Swap(candidate)) => index::Command::Swap(candidate.read()?),
         Command::Plugin(PluginCommand::Rollback) => index::Command::Rollback,
@@ -147,11 +147,11 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
             plugin: file.as_deref().map(plugin_file).transpose()?,
             start_height: settings.start_block_height,
         },
-        Command::Digest => Reading::Digest.into(),
+        Command::Digest => ReadCommand::Digest.into(),
         Command::Export(ExportArguments { from, to, kind }) => {
-            Reading::Export(Selection { from, to, kind }).into()
+            ReadCommand::Export(Selection { from, to, kind }).into()
         }
-        Command::Backup { destination } => Reading::Backup(destination).into(),
+        Command::Backup { destination } => ReadCommand::Backup(destination).into(),
     };
     console::run(settings, command)
 }

@@ -42,17 +42,20 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     supervisor.spawn("listener", workers.listener)?;
     supervisor.spawn("follower", workers.follower)?;
     supervisor.spawn("mempool", workers.tracker)?;
-    let stopped = index.clone();
-    supervisor.spawn_awaited("indexer", workers.indexer, move || stopped.stop())?;
+    supervisor.spawn_awaited("indexer", workers.indexer, {
+        let index = index.clone();
+        move || index.stop()
+    })?;
     supervisor.spawn("events", workers.events)?;
 
     supervisor.spawn("maintenance", workers.maintenance)?;
-    let commanded = index.clone();
-    supervisor.spawn("admin", move || admin::serve(&socket, &commanded))?;
-    let (watched, drawn) = (index.clone(), bars.clone());
-    supervisor.spawn("progress", move || {
-        progress::show(&watched, &drawn, &shutdown);
-        Ok(())
+    supervisor.spawn("admin", {
+        let index = index.clone();
+        move || admin::serve(&socket, &index)
+    })?;
+    supervisor.spawn("progress", {
+        let (index, bars) = (index.clone(), bars.clone());
+        move || progress::show(&index, &bars, &shutdown)
     })?;
 
     let outcome = supervisor.run(http::serve(port, index, settings.max_subscribers as usize));

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use memo_health::Shutdown;
 use memo_index::{Health, Index};
@@ -28,7 +29,7 @@ struct CatchUp {
     logged: Sample,
 }
 
-pub fn show(index: &Index, bars: &MultiProgress, shutdown: &Shutdown) {
+pub fn show(index: &Index, bars: &MultiProgress, shutdown: &Shutdown) -> Result<()> {
     let mut catch_up: Option<CatchUp> = None;
     let mut announced_tip = None;
     while shutdown.sleep(SAMPLE_INTERVAL) {
@@ -52,6 +53,7 @@ pub fn show(index: &Index, bars: &MultiProgress, shutdown: &Shutdown) {
             }
         }
     }
+    Ok(())
 }
 
 impl CatchUp {

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use memo_index::Draft;
+use memo_index::WriteBuffer;
 use memo_plugin::contract::{self, Network, Range, Row, View};
 use memo_plugin::decoder::Txid;
 use memo_plugin::index::entries::ENTRIES;
@@ -77,7 +77,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
         let inside = || {
             timed(&mut sandboxed, || {
                 plugin
-                    .apply(network, Draft::on(stack), mined)
+                    .apply(network, WriteBuffer::on(stack), mined)
                     .unwrap()
                     .into_writes()
             })

@@ -47,6 +47,9 @@ fn every_thread_has_a_name_and_the_directory_stays() {
 fn commands_reach_a_host_whose_folder_is_too_deep_for_a_socket() {
     let node = serve(&one_post().0);
     let mut host = Host::new(&node).with("DATA_DIR", "deep/".repeat(40));
+    if cfg!(target_os = "linux") {
+        host.set("TMPDIR", "/missing");
+    }
     host.sync(&node);
     host.run(&["status"]).text();
     assert_eq!(digest(&host), digest(&Host::synced(&node)));

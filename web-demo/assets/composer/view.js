@@ -25,7 +25,7 @@ import {
 const SCRIPT_BYTES = 223;
 const LIST = new Intl.ListFormat('en');
 
-/** @type {Map<string, string>} What was typed, by field. It outlasts a context to the inspector. */
+/** @type {Map<string, string>} What was typed, by field. It outlasts a visit to the inspector. */
 const drafts = new Map();
 
 /** @param {PageContext} context */

@@ -36,17 +36,17 @@ export function watch({ connection, signal }, read, onError) {
     void run();
   }
 
-  function outdate() {
+  function markStale() {
     isStale = true;
     void run();
   }
 
-  const timer = setInterval(outdate, IDLE_MS);
+  const timer = setInterval(markStale, IDLE_MS);
   signal.addEventListener('abort', () => {
     clearInterval(timer);
   });
-  connection.addEventListener('change', outdate, { signal });
-  document.addEventListener('visibilitychange', outdate, { signal });
+  connection.addEventListener('change', markStale, { signal });
+  document.addEventListener('visibilitychange', markStale, { signal });
   request();
   return request;
 }

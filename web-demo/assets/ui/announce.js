@@ -1,4 +1,4 @@
-// Passing messages.
+// Toasts, and announcements for screen readers.
 
 import { byId } from './dom.js';
 

@@ -34,7 +34,7 @@ struct Data {
     action: Map<String, Value>,
     #[serde(flatten)]
     stamp: Stamp,
-    /// What the action refers to, with a reversed reference mended.
+    /// What the action refers to, with a reversed reference corrected.
     #[serde(skip_serializing_if = "Option::is_none")]
     reference: Option<Txid>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -12,7 +12,7 @@ use crate::contract::Transaction;
 use crate::store::{Batch, List, Position, Reader, Table};
 
 pub const OPTIONS: Table<TargetId, PollOption> = Table::new(0x14, "poll option");
-/// Anyone can add an option, and whose count is known only once the poll is.
+/// Anyone can add an option, and only the poll's author's count. That author may not be known yet.
 pub const OPTIONS_BY_AUTHOR: List<OptionSet, ()> = Table::new(0x15, "poll option by author");
 pub const VOTERS: Table<(TargetId, KeyHash), ()> = Table::new(0x16, "voter");
 /// An account's first vote among the options that were known when it voted.

@@ -74,7 +74,7 @@ pub fn set(batch: &mut Batch, entry: &Entry, field: Field, text: Text) {
 }
 
 /// Files the author for search if a transaction changed its name or profile text.
-/// Once is enough, and once an output would cost more than the output's bytes pay for.
+/// It runs once per transaction: once per output would exceed the allowance of fuel.
 pub fn make_findable(batch: &mut Batch, entries: &[Entry]) {
     let Some(latest) = entries.iter().rfind(|entry| {
         matches!(

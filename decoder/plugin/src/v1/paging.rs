@@ -186,7 +186,7 @@ pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
         }
         let recent = rest.take_while(|((position, _), _)| position.height >= since);
         let recent: Vec<_> = recent.take(LISTED + 1).map(|(place, _)| place).collect();
-        // What is owed is searched for from the head of the list.
+        // Pending actions that the client has not had yet are sought from the head of the list.
         let is_near_head = || {
             source(position..Position::END, TOP)
                 .nth(LISTED_AMONG / 2)

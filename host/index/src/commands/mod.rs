@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::export::Selection;
 pub use self::offline::execute_offline;
-pub use self::running::Running;
+pub use self::running::CommandRunner;
 use crate::view::View;
 
 #[derive(Serialize, Deserialize)]
@@ -32,13 +32,13 @@ pub enum Command {
         plugin: Option<PluginFile>,
         start_height: Option<u32>,
     },
-    Read(Reading),
+    Read(ReadCommand),
 }
 
 /// The commands that also work on a folder that no host has open.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Reading {
+pub enum ReadCommand {
     Check(PluginFile),
     Digest,
     Export(Selection),
@@ -79,8 +79,8 @@ pub struct OpenFolder {
     pub scratch: PathBuf,
 }
 
-impl From<Reading> for Command {
-    fn from(reading: Reading) -> Self {
+impl From<ReadCommand> for Command {
+    fn from(reading: ReadCommand) -> Self {
         Self::Read(reading)
     }
 }
@@ -89,24 +89,24 @@ impl OpenFolder {
     /// `view` waits for the archive's tip, or says why it will not be reached.
     fn read(
         &self,
-        reading: Reading,
+        reading: ReadCommand,
         view: impl FnOnce(SendMessage) -> Result<Arc<View>>,
         send: SendMessage,
     ) -> Result<()> {
         match reading {
-            Reading::Backup(destination) => {
+            ReadCommand::Backup(destination) => {
                 self.store.backups.make(&destination)?;
                 send(Message::Remark(format!(
                     "backed up to {}",
                     destination.display()
                 )))
             }
-            Reading::Check(file) => {
+            ReadCommand::Check(file) => {
                 let candidate = self.load(&file)?;
                 check::run(self, candidate, view, send)
             }
-            Reading::Digest => digest::run(&*view(send)?, send),
-            Reading::Export(selection) => export::run(&view(send)?, &selection, send),
+            ReadCommand::Digest => digest::run(&*view(send)?, send),
+            ReadCommand::Export(selection) => export::run(&view(send)?, &selection, send),
         }
     }
 

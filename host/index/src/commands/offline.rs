@@ -7,14 +7,14 @@ use anyhow::{Context, Result};
 use memo_sandbox::{BuiltIn, Sandbox};
 use memo_store::{DataFolder, PluginRegistry, RegistryEntry, Store};
 
-use super::{OpenFolder, Reading, SendMessage, progress};
+use super::{OpenFolder, ReadCommand, SendMessage, progress};
 use crate::generations::{ConfirmedState, identity, startup};
 use crate::view::View;
 
 pub fn execute_offline(
     path: &Path,
     built_in: BuiltIn,
-    reading: Reading,
+    reading: ReadCommand,
     send: SendMessage,
 ) -> Result<()> {
     let folder = DataFolder::claim_existing(path)?;

@@ -6,11 +6,11 @@ use anyhow::{Result, bail, ensure};
 use memo_primitives::Origin;
 use memo_sandbox::Plugin;
 
-use super::running::{Running, watch};
+use super::running::{CommandRunner, watch};
 use super::{Message, SendMessage, progress};
 
 pub fn run(
-    host: &Running,
+    host: &CommandRunner,
     plugin: Option<&Plugin>,
     start_height: Option<u32>,
     send: SendMessage,
@@ -40,16 +40,13 @@ pub fn run(
                 "the archive lacks nothing; give a plugin's file or a lower --start-block-height";
             return send(Message::Remark(remark.into()));
         }
-        None => host
-            .monitor
-            .follower
-            .start_rescan(&store.archive, origin.clone())?,
+        None => host.follower.start_rescan(&store.archive, origin.clone())?,
     }
 
     let mut last_failure = None;
     watch(|| {
         let (rescan, chain) = (store.archive.rescan()?, host.chain()?);
-        let failure = host.monitor.follower.rescan_failure();
+        let failure = host.follower.rescan_failure();
         let Some(rescan) = rescan else {
             ensure!(
                 chain.origin().covers(&origin),
@@ -57,7 +54,7 @@ pub fn run(
             );
             return Ok(Some(()));
         };
-        let failure = failure.or_else(|| host.monitor.source.failing_for(Duration::ZERO));
+        let failure = failure.or_else(|| host.source.failing_for(Duration::ZERO));
         if let Some(reason) = failure.filter(|reason| last_failure.as_ref() != Some(reason)) {
             send(Message::Remark(format!(
                 "waiting: {}",

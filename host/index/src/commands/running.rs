@@ -7,21 +7,28 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use memo_primitives::Prefixes;
+use memo_source::Source;
 use memo_store::Chain;
 use parking_lot::Mutex;
 
 use super::{Command, Message, OpenFolder, SendMessage, progress, rescan, swap};
+use crate::follower::FollowerHandle;
+use crate::generations::ReplayHealth;
 use crate::status::Monitor;
 use crate::update::Update;
-use crate::view::View;
+use crate::view::{LatestView, View};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
-pub struct Running {
+pub struct CommandRunner {
     pub folder: OpenFolder,
     pub monitor: Arc<Monitor>,
+    pub served: LatestView,
+    pub source: Arc<dyn Source>,
+    pub replays: Arc<ReplayHealth>,
+    pub follower: FollowerHandle,
     pub indexer: Sender<Update>,
-    /// Those of the last plugin that was refused for them, which a bare `rescan` fetches.
+    /// The prefixes that `rescan` fetches when it is given no file: the last refused plugin's.
     pub wanted_prefixes: Mutex<Prefixes>,
     /// What the host's own settings ask for.
     pub start_height: Option<u32>,
@@ -29,7 +36,7 @@ pub struct Running {
     pub swapping: Mutex<()>,
 }
 
-impl Running {
+impl CommandRunner {
     pub fn execute(&self, command: Command, send: SendMessage) -> Result<()> {
         match command {
             Command::Status => send(Message::Output(serde_json::to_string(
@@ -64,7 +71,7 @@ impl Running {
     pub(super) fn view_at_tip(&self, send: SendMessage) -> Result<Arc<View>> {
         let wanted = self.chain()?.next_height();
         watch(|| {
-            let (archive, Some(view)) = (self.chain()?, self.monitor.served.get()) else {
+            let (archive, Some(view)) = (self.chain()?, self.served.get()) else {
                 return Ok(None);
             };
             let tip = view.chain.tip();
@@ -79,7 +86,6 @@ impl Running {
                 bail!("the index is stuck below the tip: {reason}");
             }
             let height = self
-                .monitor
                 .replays
                 .current()
                 .and_then(|replay| replay.report().height);

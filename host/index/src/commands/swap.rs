@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use memo_sandbox::Plugin;
 
-use super::running::{Running, watch};
+use super::running::{CommandRunner, watch};
 use super::{Message, OpenFolder, SendMessage, progress};
 use crate::generations::{Purpose, ReplayHandle};
 use crate::update::Update;
@@ -15,7 +15,7 @@ const BUSY: &str =
     "another swap is under way: wait for it, or end it with `memo-host plugin cancel`";
 
 pub fn swap(
-    host: &Running,
+    host: &CommandRunner,
     load: impl FnOnce() -> Result<Arc<Plugin>>,
     send: SendMessage,
 ) -> Result<()> {
@@ -23,8 +23,7 @@ pub fn swap(
     let (started, plugin) = (Instant::now(), load()?);
     let (name, version) = (&plugin.manifest.name, &plugin.manifest.version);
     let is_serving = || {
-        host.monitor
-            .served
+        host.served
             .get()
             .is_some_and(|view| view.plugin.sha256 == plugin.sha256)
     };
@@ -82,7 +81,7 @@ pub fn previous(OpenFolder { store, sandbox, .. }: &OpenFolder) -> Result<Arc<Pl
     ))
 }
 
-pub fn cancel(host: &Running, send: SendMessage) -> Result<()> {
+pub fn cancel(host: &CommandRunner, send: SendMessage) -> Result<()> {
     let handle = under_way(host).context("no swap is under way")?;
     handle.cancel();
     ensure!(
@@ -92,9 +91,8 @@ pub fn cancel(host: &Running, send: SendMessage) -> Result<()> {
     send(Message::Output("the swap is cancelled\n".into()))
 }
 
-fn under_way(host: &Running) -> Option<Arc<ReplayHandle>> {
-    host.monitor
-        .replays
+fn under_way(host: &CommandRunner) -> Option<Arc<ReplayHandle>> {
+    host.replays
         .current()
         .filter(|handle| handle.purpose == Purpose::Swap)
 }

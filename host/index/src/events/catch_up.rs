@@ -34,7 +34,7 @@ impl CatchUp {
         self.plan.is_empty()
     }
 
-    /// About one piece of them. It calls the plugin.
+    /// Renders about `PIECE_BYTES` of the missed events, by calling the plugin.
     pub fn next_frames(&mut self) -> Frames {
         self.renderer.render(&mut self.plan)
     }

@@ -14,7 +14,7 @@ pub struct Frames {
     frames: Vec<Frame>,
     bytes: usize,
     /// Something happened whose tags are not known, so no filter can be trusted.
-    pub(super) outdates_filters: bool,
+    pub(super) invalidates_filters: bool,
     /// The frames are a `reset`, which makes those before it pointless.
     pub(super) is_reset: bool,
 }
@@ -28,7 +28,7 @@ struct Frame {
 
 impl Frames {
     pub(super) fn is_empty(&self) -> bool {
-        self.frames.is_empty() && !self.outdates_filters
+        self.frames.is_empty() && !self.invalidates_filters
     }
 
     /// What they take in memory.
@@ -36,9 +36,9 @@ impl Frames {
         self.bytes
     }
 
-    pub fn outdate(&self, filter: &Filter) -> bool {
+    pub fn invalidate(&self, filter: &Filter) -> bool {
         let mut tags = self.frames.iter().filter_map(|frame| frame.tags.as_ref());
-        self.outdates_filters || tags.any(|tags| filter.is_outdated_by(tags))
+        self.invalidates_filters || tags.any(|tags| filter.is_invalidated_by(tags))
     }
 
     /// The frames from number `first` on that pass, each with its number. A retraction
@@ -66,7 +66,7 @@ impl Frames {
         } else {
             self.frames.extend(later.frames);
             self.bytes += later.bytes;
-            self.outdates_filters |= later.outdates_filters;
+            self.invalidates_filters |= later.invalidates_filters;
         }
     }
 

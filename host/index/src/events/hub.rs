@@ -16,8 +16,8 @@ use crate::view::View;
 
 /// All subscribers share this buffer, and one that falls out of it is cut off.
 const BUFFERED_STEPS: usize = 4096;
-/// For all the changes that wait for a subscriber. The oldest give way, and one that is larger by
-/// itself becomes a `reset`.
+/// The limit on changes that subscribers have not read. The oldest are dropped, and a single change
+/// above it becomes a `reset`.
 const HELD_BYTES: usize = 128 << 20;
 /// A subscriber this far behind is cut off, since what waits for it pins old views.
 const LONGEST_LAG: Duration = Duration::from_secs(120);
@@ -49,14 +49,14 @@ struct State {
 }
 
 /// A subscriber's start: a view, and all that happens after it.
-pub struct Joined {
+pub struct Subscription {
     pub view: Arc<View>,
     pub steps: broadcast::Receiver<Arc<Step>>,
 }
 
 /// The steps that a subscriber may still need, oldest first, each with its size.
 #[derive(Default)]
-struct Held {
+struct RetainedSteps {
     steps: VecDeque<(Weak<Step>, usize)>,
     bytes: usize,
 }
@@ -69,7 +69,7 @@ impl Step {
     }
 }
 
-impl Held {
+impl RetainedSteps {
     fn add(&mut self, change: Change) -> Arc<Step> {
         let bytes = change.frames.bytes();
         let step = Arc::new(Step {
@@ -121,16 +121,16 @@ impl Hub {
     }
 
     /// `None` while nothing is indexed.
-    pub fn join(&self) -> Option<Joined> {
+    pub fn join(&self) -> Option<Subscription> {
         let state = self.state.lock();
-        Some(Joined {
+        Some(Subscription {
             view: state.sent.clone()?,
             steps: state.steps.subscribe(),
         })
     }
 
     pub fn run(&self, context: impl Fn(&View) -> Context) -> ! {
-        let mut held = Held::default();
+        let mut held = RetainedSteps::default();
         loop {
             let mut state = self.state.lock();
             self.published
@@ -160,7 +160,7 @@ impl Hub {
     }
 }
 
-fn render(sent: &View, renderer: &EventRenderer, held: &mut Held) -> Frames {
+fn render(sent: &View, renderer: &EventRenderer, held: &mut RetainedSteps) -> Frames {
     let reset = |reason: &str| plan::reset(reason, &renderer.view);
     let mut plan =
         plan::between(sent, &renderer.view).unwrap_or_else(|error| reset(&format!("{error:#}")));

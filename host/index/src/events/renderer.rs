@@ -1,10 +1,10 @@
-//! Semaphore a [`Plan`] into events, a piece at a time, with the plugin's help.
+//! Turns a [`Plan`] into events, a piece at a time, with the plugin's help.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use memo_primitives::BlockId;
-use memo_sandbox::{Context, Event, State, Transaction};
+use memo_sandbox::{Context, Event, StateReader, Transaction};
 use serde_json::json;
 use tracing::warn;
 
@@ -89,7 +89,7 @@ impl EventRenderer {
             }
             PlanItem::Reset(reason) => {
                 *frames = Frames::default();
-                (frames.outdates_filters, frames.is_reset) = (true, true);
+                (frames.invalidates_filters, frames.is_reset) = (true, true);
                 let tip = self.view.chain.tip();
                 let (height, hash) = tip.map(|tip| (tip.height, tip.hash)).unzip();
                 let data = json!({ "reason": reason, "height": height, "hash": hash });
@@ -97,7 +97,7 @@ impl EventRenderer {
                 None
             }
             PlanItem::Plugin => {
-                frames.outdates_filters = true;
+                frames.invalidates_filters = true;
                 frames.push_notice("plugin", None, &json!(self.view.plugin.report()));
                 None
             }
@@ -164,20 +164,24 @@ impl EventRenderer {
                 Some(events) => events
                     .iter()
                     .for_each(|event| frames.push_action(name, id, event)),
-                None => frames.outdates_filters = true,
+                None => frames.invalidates_filters = true,
             }
         }
         Some(pending)
     }
 
-    fn state(&self, for_retractions: bool) -> Arc<dyn State> {
+    fn state(&self, for_retractions: bool) -> Arc<dyn StateReader> {
         match for_retractions {
             true => self.retractions.clone(),
             false => self.view.clone(),
         }
     }
 
-    fn announce(&self, transaction: &Transaction, state: &Arc<dyn State>) -> Result<Vec<Event>> {
+    fn announce(
+        &self,
+        transaction: &Transaction,
+        state: &Arc<dyn StateReader>,
+    ) -> Result<Vec<Event>> {
         (self.view.plugin).announce(state.clone(), &self.context, transaction)
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bitcoin::Txid;
 use memo_primitives::KeyRange;
-use memo_sandbox::{EachRow, State, StateView, Transaction};
+use memo_sandbox::{EachRow, StateReader, StateView, Transaction};
 use memo_store::Chain;
 
 use super::id::EventId;
@@ -47,7 +47,7 @@ impl RetractionSource {
     }
 }
 
-impl State for RetractionSource {
+impl StateReader for RetractionSource {
     fn get(&self, view: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.view.get(view, key)
     }

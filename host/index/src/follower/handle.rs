@@ -42,7 +42,7 @@ pub struct SeenTip {
     pub block: BlockId,
     pub state: SourceState,
     pub first_seen: Instant,
-    /// The last poll before which the view was at the source's tip.
+    /// When the view was last known to be at the source's tip.
     pub last_in_sync: Option<Instant>,
 }
 

@@ -10,8 +10,8 @@ use memo_primitives::BlockId;
 use memo_sandbox::{Plugin, Transaction};
 use memo_store::{Chain, Committer, Generation, Layer, Stack, StateIdentity, Store};
 
-use crate::draft::Draft;
 use crate::view::View;
+use crate::write_buffer::WriteBuffer;
 
 /// The newest blocks stay in memory, where a reorg only has to drop them.
 pub const LAYERED_BLOCKS: u32 = 10;
@@ -21,7 +21,7 @@ pub(super) const STEP_TIME: Duration = Duration::from_secs(1);
 pub struct ConfirmedState {
     store: Store,
     plugin: Arc<Plugin>,
-    /// Between steps it has written all that it was given.
+    /// Has no unwritten blocks between steps.
     state: Committer,
     /// Oldest first.
     layers: VecDeque<(BlockId, Arc<Layer>)>,
@@ -165,7 +165,11 @@ impl ConfirmedState {
             let transactions = (block.transactions.into_iter())
                 .map(|transaction| Transaction::mined(transaction, height, &block.header));
             let layer = (self.plugin)
-                .apply(chain.origin().into(), Draft::on(self.stack()), transactions)
+                .apply(
+                    chain.origin().into(),
+                    WriteBuffer::on(self.stack()),
+                    transactions,
+                )
                 .with_context(|| format!("cannot index block {height}"))?
                 .into_writes();
             self.rejections += self.rejections_in(&layer);

@@ -26,7 +26,7 @@ pub struct GenerationManager {
 }
 
 impl GenerationManager {
-    /// After `on_replayed` has been called, from another thread, `collect` is due.
+    /// A replay's thread calls `on_replayed` when it ends. The owner must then call `collect`.
     pub fn new(
         (serving, registry): (ConfirmedState, PluginRegistry),
         store: Store,

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 #[derive(Default)]
 pub struct IndexerHealth {
     /// The archive is damaged, which nothing here can repair.
-    pub(super) storing: Outage,
+    pub(super) archive_damage: Outage,
     pub(super) indexing: Outage,
     /// Applying pending transactions.
     pub(super) layering: Outage,
@@ -29,7 +29,7 @@ pub struct Published {
 
 impl IndexerHealth {
     pub fn archive_damage(&self) -> Option<String> {
-        self.storing.reason()
+        self.archive_damage.reason()
     }
 
     pub fn block_failure(&self) -> Option<String> {

@@ -87,7 +87,7 @@ impl Indexer {
                 bail!("{failure}");
             }
             if let Some(damage) = self.store.archive.damage() {
-                self.health.storing.failed(damage.into());
+                self.health.archive_damage.failed(damage.into());
             }
             if self.next_step.is_none() && self.generations.needs_repair() {
                 self.next_step = Some(Instant::now());

@@ -10,9 +10,9 @@ use memo_sandbox::{PluginFailure, Transaction};
 use memo_store::Chain;
 use tracing::warn;
 
-use crate::draft::Draft;
 use crate::update::PendingTransaction;
 use crate::view::{PendingLayer, ShownTransaction, View};
+use crate::write_buffer::WriteBuffer;
 
 /// What the tracker has reported, and the layer made of it.
 #[derive(Default)]
@@ -168,7 +168,7 @@ impl Mempool {
             .plugin
             .apply(
                 confirmed.chain.origin().into(),
-                Draft::on(under),
+                WriteBuffer::on(under),
                 transactions,
             )?
             .into_writes();

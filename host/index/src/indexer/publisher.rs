@@ -15,7 +15,7 @@ use crate::view::{LatestView, View};
 /// A new tip waits this long for the mempool that goes with it, so that readers
 /// see a block and what it displaced, or a reorg and what it returned, at once.
 const MEMPOOL_WAIT: Duration = Duration::from_millis(250);
-/// Longer, because a view without the transactions that a reorg returns to the mempool may lack a mute.
+/// Longer in a reorg: an orphaned mute is missing until the mempool is listed again.
 const MEMPOOL_WAIT_IN_REORG: Duration = Duration::from_secs(5);
 
 pub struct Publisher {
@@ -23,17 +23,17 @@ pub struct Publisher {
     latest: LatestView,
     events: Arc<Hub>,
     follower: FollowerHandle,
-    /// When the tip whose delay was last measured was first seen.
+    /// `first_seen` of the last tip whose delay was measured, so that each is measured once.
     measured: Option<Instant>,
     pub(super) mempool: Mempool,
     confirmed: Option<View>,
     /// Keeps `confirmed`'s cache alive. Older views, which slow subscribers may hold, lose theirs.
     cache: Option<Arc<RowCache>>,
-    held: Option<Held>,
+    held: Option<WaitingView>,
 }
 
 /// A newer confirmed view, which waits for its mempool.
-struct Held {
+struct WaitingView {
     view: View,
     since: Instant,
     deadline: Instant,
@@ -65,7 +65,7 @@ impl Publisher {
             true => MEMPOOL_WAIT_IN_REORG,
             false => MEMPOOL_WAIT,
         };
-        self.held = Some(Held {
+        self.held = Some(WaitingView {
             view: confirmed,
             since,
             deadline: since + wait,
@@ -84,7 +84,7 @@ impl Publisher {
         };
         let ready =
             (self.held).take_if(|held| held.deadline <= Instant::now() || !waits(&held.view));
-        if let Some(Held { mut view, .. }) = ready {
+        if let Some(WaitingView { mut view, .. }) = ready {
             if let Some(former) = &self.confirmed {
                 self.mempool.rebase(former, &view);
             }

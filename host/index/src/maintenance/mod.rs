@@ -31,7 +31,7 @@ pub fn run(mut backups: Schedule, store: &Store, monitor: &Monitor, shutdown: &S
                 _ if shutdown.is_requested() => return,
                 Ok(true) => info!("the state is compacted"),
                 Ok(false) => {}
-                // It costs only speed, and indexing reports a full disk.
+                // A failed compaction only slows reads, and the indexer reports a full disk.
                 Err(error) => debug!("cannot compact the state: {error:#}"),
             }
         }

@@ -20,7 +20,7 @@ use crate::update::Update;
 
 /// Routine reading of a large mempool takes at most a tenth of the time.
 const REST_PER_READING: u32 = 10;
-/// So many failures in a row, such as full queues, are not logged.
+/// Up to this many failures in a row, such as full queues, are not logged.
 const QUIET_FAILURES: u32 = 3;
 const OBSERVATIONS_AT_ONCE: usize = 1000;
 /// Few, because without `-txindex` a transaction that was just mined costs the node a whole block.
@@ -39,7 +39,7 @@ struct Tracking<'a> {
     tracker: &'a Tracker,
     inbox: Inbox,
     pool: Pool,
-    /// The tip of the last whole listing, while the indexer has all that is ready since.
+    /// The tip of the last full listing. `None` unless the indexer has had every arrival since.
     listed_at: Option<BlockHash>,
     rested_at: Instant,
     /// Observations that wait for the next listing.
@@ -112,7 +112,7 @@ impl Tracking<'_> {
             self.deferred.clear();
             return Ok(());
         }
-        // After a gap, a observation may be the child of a transaction that was missed.
+        // After a gap, an observation may be the child of a transaction that was missed.
         if flags.urgent.swap(false, Ordering::SeqCst) || self.listed_at.is_none() {
             self.listed_at = None;
             return self.reconcile(observations);

@@ -25,7 +25,7 @@ const FAILURE_GRACE: Duration = Duration::from_secs(2);
 /// or every block would drop all replicas from a load balancer at once.
 const NEW_BLOCKS_GRACE: (u32, Duration) = (2, Duration::from_secs(10));
 
-/// It only reads. Each part writes its own health, and no other can.
+/// The parts whose health is reported. Nothing reaches a part through these fields but `report`.
 pub struct Monitor {
     pub served: LatestView,
     pub source: Arc<dyn Source>,

@@ -9,7 +9,7 @@ use anyhow::Result;
 use bitcoin::Txid;
 use bitcoin::hashes::Hash;
 use memo_primitives::{BlockId, KeyRange};
-use memo_sandbox::{Block, Context, EachRow, Plugin, State, StateView, Transaction};
+use memo_sandbox::{Block, Context, EachRow, Plugin, StateReader, StateView, Transaction};
 use memo_store::{Chain, Layer, Stack};
 use parking_lot::RwLock;
 
@@ -117,7 +117,7 @@ impl View {
     }
 }
 
-impl State for View {
+impl StateReader for View {
     fn get(&self, view: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.stack(view).get(&Layer::default(), key)
     }

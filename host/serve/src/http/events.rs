@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use memo_index::{EventId, Joined, View};
+use memo_index::{EventId, Subscription, View};
 use memo_sandbox::Busy;
 use tokio::time::{Instant, sleep};
 use tokio_stream::StreamExt;
@@ -40,18 +40,18 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
         ));
     };
     let deadline = Instant::now() + BLOCK_WAIT;
-    let (joined, filter, catch_up) = loop {
-        let Some(joined) = join(&api, last_id).await else {
+    let (subscription, filter, catch_up) = loop {
+        let Some(subscription) = join(&api, last_id).await else {
             return unavailable("nothing is indexed yet".into());
         };
-        let (view, request) = (joined.view.clone(), request.clone());
+        let (view, request) = (subscription.view.clone(), request.clone());
         let prepared = api.in_slot(move |api| match HeldFilter::make(api, &view, &request)? {
             Ok(filter) if !filter.can_be_trusted_on(&view) => Ok(Ok(None)),
             Ok(filter) => Ok(Ok(Some((filter, plan_catch_up(api, last_id, view)?)))),
             Err(refused) => to_http(api, refused).map(Err),
         });
         match prepared.await {
-            Ok(Ok(Some((filter, catch_up)))) => break (joined, filter, catch_up),
+            Ok(Ok(Some((filter, catch_up)))) => break (subscription, filter, catch_up),
             Ok(Ok(None)) if Instant::now() < deadline => sleep(BLOCK_WAIT_STEP).await,
             Ok(Ok(None)) => return unavailable(UNREAD_MEMPOOL.into()),
             Ok(Err(refused)) => return refused,
@@ -67,7 +67,7 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
     };
     // A failure ends the stream cleanly, and the client resumes from its last id.
     let frames = subscriber
-        .stream(joined, last_id, catch_up)
+        .stream(subscription, last_id, catch_up)
         .map_while(|frame| {
             frame
                 .inspect_err(|error| debug!("a subscriber is cut off: {error:#}"))
@@ -97,13 +97,13 @@ fn last_event_id(uri: &Uri, headers: &HeaderMap) -> Result<Option<EventId>, Stri
     })
 }
 
-async fn join(api: &Api, last_id: Option<EventId>) -> Option<Joined> {
+async fn join(api: &Api, last_id: Option<EventId>) -> Option<Subscription> {
     let deadline = Instant::now() + BLOCK_WAIT;
     loop {
-        let joined = api.index.join().filter(|it| it.view.tip().is_some())?;
-        let is_ahead = |id| api.index.is_ahead(id, &joined.view);
+        let subscription = api.index.join().filter(|it| it.view.tip().is_some())?;
+        let is_ahead = |id| api.index.is_ahead(id, &subscription.view);
         if !last_id.is_some_and(is_ahead) || Instant::now() >= deadline {
-            return Some(joined);
+            return Some(subscription);
         }
         sleep(BLOCK_WAIT_STEP).await;
     }

@@ -1,7 +1,7 @@
 //! The status as Prometheus gauges. `docs/operations.md` has alerts for them.
 
 use anyhow::Result;
-use memo_health::{METRICS, Reading};
+use memo_health::{GaugeValue, METRICS};
 use memo_index::{DiskUse, Health, Report, ZmqState};
 
 pub fn render(report: &Report, disk: DiskUse) -> Result<String> {
@@ -103,7 +103,7 @@ pub fn render(report: &Report, disk: DiskUse) -> Result<String> {
     ];
 
     let known = gauges.into_iter().filter_map(|(name, help, value)| {
-        Some(Reading {
+        Some(GaugeValue {
             name,
             help,
             labels: &[],
@@ -115,7 +115,7 @@ pub fn render(report: &Report, disk: DiskUse) -> Result<String> {
         ("version", &report.plugin.version),
         ("sha256", &report.plugin.sha256),
     ];
-    let plugin = Reading {
+    let plugin = GaugeValue {
         name: "plugin_info",
         help: "The plugin that serves",
         labels: &labels,

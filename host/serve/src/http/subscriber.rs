@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use async_stream::try_stream;
 use axum::body::Bytes;
-use memo_index::{CatchUp, EventId, Frames, Joined, PIECE_BYTES, Step, View};
+use memo_index::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription, View};
 use memo_sandbox::{Busy, Filter, Request, Response};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
@@ -68,14 +68,14 @@ impl HeldFilter {
 impl Subscriber {
     pub fn stream(
         mut self,
-        joined: Joined,
+        subscription: Subscription,
         last_id: Option<EventId>,
         mut catch_up: AdmittedCatchUp,
     ) -> impl Stream<Item = Result<Bytes>> {
         // An id with no data is no event, but gives even a quiet stream a place to resume from.
-        let start = last_id.or(joined.view.tip().map(EventId::from));
+        let start = last_id.or(subscription.view.tip().map(EventId::from));
         let start = start.map(|id| format!("id: {id}\n")).unwrap_or_default();
-        let mut steps = joined.steps;
+        let mut steps = subscription.steps;
         try_stream! {
             yield format!("retry: 1000\n{start}\n").into();
 
@@ -114,7 +114,7 @@ impl Subscriber {
         mut catch_up: AdmittedCatchUp,
     ) -> Result<(Self, AdmittedCatchUp, Bytes)> {
         let slot = self.api.catch_up_slots.clone().acquire_owned().await?;
-        // In the slot, so that only those who have one can overdraw the budget.
+        // Waiting while holding the slot bounds the overdraft to one piece for each slot.
         self.api.catch_ups.wait_for_room().await;
         run_in(slot, move || {
             let frames: Frames = catch_up.events.next_frames();
@@ -155,7 +155,7 @@ impl Subscriber {
     /// since the filter may lack a mute.
     async fn renew_for(&mut self, step: &Step) -> Result<Option<HeldFilter>> {
         let view = match step.change() {
-            Some(change) if change.frames.outdate(&self.filter.filter) => change.view.clone(),
+            Some(change) if change.frames.invalidate(&self.filter.filter) => change.view.clone(),
             _ => return Ok(None),
         };
         let slot = self.api.renewal_slots.clone().acquire_owned().await?;

@@ -65,7 +65,7 @@ pub fn listen(
             if !mem::replace(&mut hears_raw_blocks, true) {
                 socket.set_subscribe(RAW_BLOCK)?;
             }
-            notify(Announcement::Gap);
+            notify(Announcement::Missed);
         } else if sockets[1].is_readable() {
             match parse(socket.recv_multipart(0)?) {
                 Ok((topic, sequence, announcement)) => {
@@ -76,7 +76,7 @@ pub fn listen(
                     }
                     note_message(link, expected.is_some_and(|it| it != sequence));
                     if expected != Some(sequence) {
-                        notify(Announcement::Gap);
+                        notify(Announcement::Missed);
                     }
                     notify(announcement);
                 }

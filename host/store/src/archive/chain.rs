@@ -223,7 +223,7 @@ impl Chain {
         Ok(())
     }
 
-    /// For many transactions, since making a cursor costs more than finding nothing with it.
+    /// Reuses one cursor for many look-ups, since making one costs more than a miss.
     fn finder(&self) -> impl FnMut(Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
         let mut options = ReadOptions::default();
         options.set_prefix_same_as_start(true);

@@ -42,7 +42,7 @@ impl Compactor {
         // This lasts for the process, so it is not done earlier: during a catch-up, compaction at a
         // low priority falls behind and stalls writes.
         Env::new()?.lower_thread_pool_cpu_priority();
-        let compacted = self.compact_if_scattered(generation)?;
+        let compacted = self.compact_if_needed(generation)?;
         // Afterwards, or RocksDB would begin to merge the same runs by itself.
         if self.tuned != Some(generation) {
             self.keep_runs_few(generation)?;
@@ -58,9 +58,9 @@ impl Compactor {
     }
 
     /// Leaves the generation one sorted run, and the log empty. Returns whether that was due.
-    fn compact_if_scattered(&self, generation: u32) -> Result<bool> {
+    fn compact_if_needed(&self, generation: u32) -> Result<bool> {
         let name = family_name(generation);
-        if !self.is_scattered(&name)? {
+        if !self.needs_compaction(&name)? {
             return Ok(false);
         }
         for name in Database::family_names(self.database.db.path()) {
@@ -71,11 +71,11 @@ impl Compactor {
         let (family, everything) = (self.database.family(&name)?, None::<&[u8]>);
         (self.database.db).compact_range_cf_opt(&family, everything, everything, &options);
         // RocksDB's C interface drops the outcome.
-        ensure!(!self.is_scattered(&name)?, "the runs were not merged");
+        ensure!(!self.needs_compaction(&name)?, "the runs were not merged");
         Ok(true)
     }
 
-    fn is_scattered(&self, family: &str) -> Result<bool> {
+    fn needs_compaction(&self, family: &str) -> Result<bool> {
         let mut levels = HashMap::<_, usize>::new();
         for table in self.database.db.live_files()? {
             if table.column_family_name == family {
@@ -182,7 +182,7 @@ mod tests {
             database.db.flush_cf(&family).unwrap();
             assert_eq!(
                 Compactor::new(state.clone())
-                    .compact_if_scattered(generation.id)
+                    .compact_if_needed(generation.id)
                     .unwrap(),
                 is_due
             );
@@ -190,7 +190,7 @@ mod tests {
         }
         assert!(
             !Compactor::new(state.clone())
-                .compact_if_scattered(generation.id)
+                .compact_if_needed(generation.id)
                 .unwrap()
         );
         let stack = Stack::new(state.snapshot(&generation).unwrap());

@@ -1,7 +1,7 @@
 //! Substring search with no key per n-gram.
 //!
 //! Consecutive texts share a [`Filter`] until it is crowded: a group. Once a
-//! shard's worth of groups has closed, their filters are turned on their side
+//! shard's worth of groups has closed, their filters are transposed
 //! into one slice per bit, so a term reads only the slices of its own bits.
 
 mod filter;
@@ -78,7 +78,7 @@ pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filte
         );
         batch.put(&FILTERS, &(corpus, place.to_be_bytes()), &group.filter);
         if (place + 1) % BAND_GROUPS == 0 {
-            turn_band(batch, corpus, place / BAND_GROUPS);
+            transpose_band(batch, corpus, place / BAND_GROUPS);
         }
         if place + 1 == SHARD_GROUPS {
             slice_shard(batch, corpus, shard);
@@ -91,7 +91,7 @@ pub fn add(batch: &mut Batch, corpus: Corpus, position: Position, filter: &Filte
     batch.put(&OPEN_GROUPS, &corpus, &group);
 }
 
-fn turn_band(batch: &mut Batch, corpus: Corpus, band: u32) {
+fn transpose_band(batch: &mut Batch, corpus: Corpus, band: u32) {
     let mut squares = [[0; 64]; filter::BITS / 64];
     for row in 0..BAND_GROUPS {
         let place = band * BAND_GROUPS + row;

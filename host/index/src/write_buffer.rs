@@ -2,19 +2,19 @@
 
 use anyhow::Result;
 use memo_primitives::KeyRange;
-use memo_sandbox::{EachRow, State, StateView, WritableState};
+use memo_sandbox::{EachRow, StateReader, StateView, StateWriter};
 use memo_store::{Layer, Stack};
 
 /// Room for the writes of most blocks.
 const USUAL_KEYS: usize = 100;
 const USUAL_BYTES: usize = 8 << 10;
 
-pub struct Draft {
+pub struct WriteBuffer {
     under: Stack,
     writes: Layer,
 }
 
-impl Draft {
+impl WriteBuffer {
     pub fn on(under: Stack) -> Self {
         Self {
             under,
@@ -27,7 +27,7 @@ impl Draft {
     }
 }
 
-impl State for Draft {
+impl StateReader for WriteBuffer {
     fn get(&self, _: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.under.get(&self.writes, key)
     }
@@ -41,7 +41,7 @@ impl State for Draft {
     }
 }
 
-impl WritableState for Draft {
+impl StateWriter for WriteBuffer {
     fn write(&mut self, key: &[u8], value: Option<&[u8]>) {
         // Not sooner, since many blocks write nothing.
         if self.writes.size() == 0 {
