@@ -116,6 +116,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
     let settings = IndexSettings {
         start_height: None,
         poll_interval: Duration::from_secs(3600),
+        broadcast: false,
         max_pending: 1,
         backup_epoch: 0,
         backups_kept: 0,
@@ -125,7 +126,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
     let (index, workers) = Index::open(
         (&folder, store.clone()),
         sandbox,
-        source.clone(),
+        (source.clone(), None),
         settings,
         shutdown.clone(),
     )

@@ -14,6 +14,7 @@ mod node_sync;
 mod operations;
 mod page;
 mod plugins;
+mod posting;
 mod refusals;
 mod reorgs;
 mod restart;

@@ -1,4 +1,4 @@
-//! The web demo's files. `web-demo/tests` drives the page itself in a browser.
+//! The web page's files. `web-demo/tests` drives the page itself in a browser.
 
 use memo_testkit::Host;
 

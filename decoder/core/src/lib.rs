@@ -31,6 +31,7 @@ mod chain;
 #[cfg(feature = "serde")]
 mod json;
 mod memo;
+pub mod slp;
 
 pub use address::{Address, AddressError, KeyHash, Network, ParseNetworkError, cashaddr};
 pub use chain::{

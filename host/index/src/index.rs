@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use memo_health::Shutdown;
 use memo_sandbox::{Context, Filter, Request, Response, Sandbox};
-use memo_source::Source;
+use memo_source::{CoinSource, Source};
 use memo_store::{DataFolder, DiskUse, Store};
 use parking_lot::Mutex;
 
@@ -18,6 +18,7 @@ use crate::indexer::{Indexer, Publisher};
 use crate::listener;
 use crate::maintenance::{self, Schedule};
 use crate::mempool::{Tracker, TrackerHandle};
+use crate::posting::Posting;
 use crate::status::{Monitor, Report};
 use crate::update::Update;
 use crate::view::{LatestView, View};
@@ -26,6 +27,7 @@ pub struct IndexSettings {
     /// The first block of a new folder. `None` picks it by the network.
     pub start_height: Option<u32>,
     pub poll_interval: Duration,
+    pub broadcast: bool,
     pub max_pending: usize,
     /// Blocks between automatic backups, and 0 for none.
     pub backup_epoch: u32,
@@ -50,6 +52,7 @@ pub struct Workers {
 
 #[derive(Clone)]
 pub struct Index {
+    posting: Arc<Posting>,
     served: LatestView,
     events: Arc<Hub>,
     follower: FollowerHandle,
@@ -63,7 +66,7 @@ impl Index {
     pub fn open(
         (folder, store): (&DataFolder, Store),
         sandbox: Sandbox,
-        source: Arc<dyn Source>,
+        (source, coins): (Arc<dyn Source>, Option<Arc<dyn CoinSource>>),
         settings: IndexSettings,
         shutdown: Shutdown,
     ) -> Result<(Self, Workers)> {
@@ -98,7 +101,15 @@ impl Index {
             let (follower, tracker) = (follower_handle.clone(), tracker_handle.clone());
             move |_: &Self| listener::run(&*source, &follower, &tracker, &served)
         };
+        let handles = (follower_handle.clone(), tracker_handle.clone());
+        let posting = Posting::new(
+            settings.broadcast,
+            (source.clone(), coins),
+            served.clone(),
+            handles,
+        );
         let monitor = Arc::new(Monitor {
+            capabilities: posting.capabilities(),
             served: served.clone(),
             source: source.clone(),
             follower: follower_handle.clone(),
@@ -148,6 +159,7 @@ impl Index {
             swapping: Mutex::default(),
         };
         let index = Self {
+            posting: Arc::new(posting),
             served,
             events,
             follower: follower_handle,
@@ -175,6 +187,10 @@ impl Index {
 
     pub fn status(&self) -> Report {
         self.monitor.report()
+    }
+
+    pub fn posting(&self) -> &Posting {
+        &self.posting
     }
 
     pub fn disk_use(&self) -> Result<DiskUse> {

@@ -13,12 +13,14 @@ mod indexer;
 mod listener;
 mod maintenance;
 mod mempool;
+mod posting;
 mod status;
 mod update;
 mod view;
 mod write_buffer;
 
-pub use memo_source::ZmqState;
+pub use bitcoin::OutPoint;
+pub use memo_source::{Coin, SourceError, ZmqState};
 pub use memo_store::DiskUse;
 
 pub use self::commands::{
@@ -26,6 +28,7 @@ pub use self::commands::{
 };
 pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription};
 pub use self::index::{Index, IndexSettings, Worker, Workers};
+pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
 pub use self::status::{Health, Report};
 pub use self::view::View;
 pub use self::write_buffer::WriteBuffer;

@@ -14,5 +14,7 @@ pub use self::keys::KeyRange;
 pub use self::origin::{Origin, Prefixes};
 pub use self::rank::ranks;
 pub use self::token::locking_script;
-pub use self::transaction::{SpentOutput, for_each_outpoint, for_each_output, outpoints, txid};
+pub use self::transaction::{
+    SpentOutput, for_each_outpoint, for_each_output, is_transaction, outpoints, txid,
+};
 pub use self::unresolved::Unresolved;

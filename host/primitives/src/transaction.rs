@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use bitcoin::hashes::Hash;
 use bitcoin::{OutPoint, Txid};
-use bitcoin_slices::{Visit, Visitor, bsl};
+use bitcoin_slices::{Parse, Visit, Visitor, bsl};
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::token::locking_script;
@@ -28,6 +28,11 @@ impl SpentOutput {
 pub fn txid(raw: &[u8]) -> Txid {
     use sha2::{Digest, Sha256};
     Txid::from_byte_array(Sha256::digest(Sha256::digest(raw)).into())
+}
+
+/// Whether these bytes are one whole transaction, as the other functions here need.
+pub fn is_transaction(raw: &[u8]) -> bool {
+    bsl::Transaction::parse(raw).is_ok_and(|it| it.remaining().is_empty())
 }
 
 /// What the inputs spend, in order.

@@ -13,6 +13,10 @@ pub struct CallError {
 impl CallError {
     pub(crate) const NOT_FOUND: i32 = -5;
     pub(crate) const OUT_OF_RANGE: i32 = -8;
+    pub(crate) const UNDECODABLE: i32 = -22;
+    pub(crate) const NOT_ACCEPTED: i32 = -25;
+    pub(crate) const REJECTED: i32 = -26;
+    pub(crate) const ALREADY_MINED: i32 = -27;
     pub(crate) const WARMING_UP: i32 = -28;
     pub(crate) const EXPIRED: i32 = -100;
 }
@@ -56,6 +60,9 @@ pub enum SourceError {
     /// A transient failure, on a client that does not retry.
     #[error("{0}")]
     Unavailable(String),
+    /// Too many calls of this kind are waiting.
+    #[error("{0}")]
+    Busy(&'static str),
     #[error("the host is stopping")]
     Stopping,
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use bitcoin::{BlockHash, Txid};
+use bitcoin::{BlockHash, OutPoint, Txid};
 use memo_primitives::{BlockId, KeptBlock, KeptTransaction};
 use serde::{Deserialize, Serialize};
 
+use crate::coins::Coin;
 use crate::error::SourceError;
 
 /// Takes a block's place in the request and its bytes, and fails if they are not that block.
@@ -92,6 +93,24 @@ pub trait Source: Send + Sync {
         Ok(())
     }
 
+    /// Offers a transaction to the network.
+    fn send(&self, _raw: &[u8]) -> Result<Verdict, SourceError> {
+        Err(SourceError::Unavailable(
+            "this source cannot send transactions".into(),
+        ))
+    }
+
+    /// For each outpoint, the coin if the next block could spend it and the mempool has not.
+    /// `None` if the source cannot tell.
+    fn unspent(&self, _outpoints: &[OutPoint]) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
+        Ok(None)
+    }
+
+    /// The satoshis for 1,000 bytes that a transaction must pay now. `None` if the source cannot tell.
+    fn relay_fee(&self) -> Result<Option<u64>, SourceError> {
+        Ok(None)
+    }
+
     /// Logs how its set-up could be better. It is called once, after its chain has been accepted.
     fn advise(&self) -> Result<(), SourceError> {
         Ok(())
@@ -128,6 +147,18 @@ impl Tip {
     pub fn expects_blocks(&self) -> bool {
         self.is_syncing || self.header_height > self.height
     }
+}
+
+pub enum Verdict {
+    /// It is in the mempool, since this call or earlier.
+    Pending,
+    Mined,
+    /// Its inputs are unknown or spent as of this tip, perhaps by the transaction itself.
+    MissingInputs {
+        reason: String,
+        tip: BlockHash,
+    },
+    Rejected(String),
 }
 
 pub enum Announcement {

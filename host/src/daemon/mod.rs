@@ -13,7 +13,7 @@ use indicatif::MultiProgress;
 use memo_index::Index;
 use memo_sandbox::Sandbox;
 use memo_serve::{admin, http};
-use memo_source::Node;
+use memo_source::{CoinSource, Electrum, Node, NodeCoins};
 
 use self::supervisor::Supervisor;
 use crate::built_in::BUILT_IN;
@@ -27,11 +27,12 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let shutdown = supervisor.shutdown();
 
     let source = Arc::new(Node::new(settings.for_node(), shutdown.clone()));
+    let coins = coin_source(settings, &source);
     let sandbox = Sandbox::new(BUILT_IN, &folder.compiled_plugins())?;
     let (index, workers) = Index::open(
         (&folder, store),
         sandbox,
-        source,
+        (source, coins.clone()),
         settings.for_index(),
         shutdown.clone(),
     )?;
@@ -49,6 +50,12 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     supervisor.spawn("events", workers.events)?;
 
     supervisor.spawn("maintenance", workers.maintenance)?;
+    if let Some(coins) = coins {
+        supervisor.spawn("coins", move || {
+            coins.run();
+            Ok(())
+        })?;
+    }
     supervisor.spawn("admin", {
         let index = index.clone();
         move || admin::serve(&socket, &index)
@@ -61,4 +68,12 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let outcome = supervisor.run(http::serve(port, index, settings.max_subscribers as usize));
     let _ = bars.clear();
     outcome
+}
+
+fn coin_source(settings: &Settings, node: &Arc<Node>) -> Option<Arc<dyn CoinSource>> {
+    match &settings.electrum[..] {
+        [] if !settings.broadcast => None,
+        [] => Some(Arc::new(NodeCoins::new(node.clone()))),
+        servers => Some(Arc::new(Electrum::new(servers.into()))),
+    }
 }

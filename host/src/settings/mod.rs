@@ -17,7 +17,7 @@ use clap::error::ErrorKind;
 use clap::{ArgAction, Args, Command, Parser, ValueEnum};
 use itertools::Itertools;
 use memo_index::IndexSettings;
-use memo_source::{Credentials, NodeSettings};
+use memo_source::{Credentials, ElectrumServer, NodeSettings};
 
 use self::dotenv::DotEnv;
 
@@ -88,6 +88,15 @@ pub struct Settings {
     /// The port to serve on; 0 picks a free one
     #[arg(long, env, global = true, default_value_t = 5021)]
     pub port: u16,
+
+    /// Send clients' transactions to the node, and serve their coins
+    #[arg(long, env, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value = "false", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    pub broadcast: bool,
+
+    /// Electrum servers for coins, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
+    #[arg(long, env, global = true, value_delimiter = ',')]
+    pub electrum: Vec<ElectrumServer>,
 
     /// The most pending transactions to show; further ones wait for their block
     #[arg(long, env, global = true, default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
@@ -161,6 +170,7 @@ impl Settings {
         IndexSettings {
             start_height: self.start_block_height,
             poll_interval: Duration::from_millis(self.poll_interval_ms),
+            broadcast: self.broadcast,
             max_pending: self.max_pending as usize,
             backup_epoch: self.db_backup_epoch,
             backups_kept: self.backup_qty,

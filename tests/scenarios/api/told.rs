@@ -29,6 +29,15 @@ impl Told {
         }
     }
 
+    /// Also with the routes for wallets.
+    pub fn broadcasting() -> Self {
+        let mut told = Self::confirmed();
+        told.host.set("BROADCAST", true);
+        told.host.stop();
+        told.host.sync(&told.node);
+        told
+    }
+
     /// With the story's last mempool.
     pub fn with_mempool() -> Self {
         let story = Story::load();

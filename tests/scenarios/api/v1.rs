@@ -215,7 +215,7 @@ fn one_request_fills_a_screen() {
 
 #[test]
 fn every_documented_route_answers_with_the_fields_that_it_promises() {
-    let told = &Told::confirmed();
+    let told = &Told::broadcasting();
     let document = told.host.json("/v1/openapi.json");
     let reference = told.host.get("/v1/docs");
     assert_eq!(

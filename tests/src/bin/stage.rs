@@ -1,16 +1,18 @@
 //! The real host behind a simulated node, for tests in other languages.
 //!
 //! It prints `{"url": ..}`, then answers each line of JSON on standard input with a line of JSON,
-//! once the host serves the result. It ends with its input.
+//! once the host serves the result. It ends with its input. `--read-only` leaves broadcasting off.
 
+use std::env;
 use std::io::stdin;
 
 use anyhow::{Context, Result};
-use memo_testkit::{Account, ChainBuilder, Fault, Host, NodeConfig, SimNode, Topic, Txid};
+use memo_testkit::{Account, ChainBuilder, Fault, Host, NodeConfig, SimNode, Topic, Tx, Txid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const ADDRESS_PREFIX: &str = "bchreg";
+const PAYER: u32 = 15;
 
 /// People are numbered from 0.
 #[derive(Deserialize)]
@@ -26,6 +28,18 @@ enum Command {
         fields: Vec<String>,
         payment: Option<Payment>,
     },
+    /// Sends a transaction whose outputs have these script fields, and then change.
+    Pay {
+        outputs: Vec<Output>,
+    },
+    /// The mempool's transactions, in hex and in order of arrival.
+    Mempool,
+    /// In satoshis for 1,000 bytes.
+    SetRelayFee {
+        satoshis: u64,
+    },
+    StopNode,
+    StartNode,
     Evict {
         txid: Txid,
     },
@@ -50,10 +64,17 @@ struct Payment {
     satoshis: u64,
 }
 
+#[derive(Deserialize)]
+struct Output {
+    satoshis: u64,
+    script: String,
+}
+
 struct Stage {
     chain: ChainBuilder,
     node: SimNode,
     host: Host,
+    /// Whether the host is kept from catching up.
     is_withholding: bool,
 }
 
@@ -78,7 +99,9 @@ impl Stage {
             ..NodeConfig::default()
         };
         let node = SimNode::start(config, chain.blocks());
-        let mut host = Host::synced(&node);
+        let is_read_only = env::args().any(|it| it == "--read-only");
+        let mut host = Host::new(&node).with("BROADCAST", !is_read_only);
+        host.sync(&node);
         let (_, port) = host.url().rsplit_once(':').context("the URL has no port")?;
         host.set("PORT", port.parse::<u16>()?);
         Ok(Self {
@@ -100,12 +123,32 @@ impl Stage {
                 fields,
                 payment,
             } => return Ok(json!(self.act(author, code, &fields, payment)?)),
+            Command::Pay { outputs } => return Ok(json!(self.pay(&outputs)?)),
+            Command::Mempool => {
+                return Ok(self
+                    .node
+                    .mempool_transactions()
+                    .iter()
+                    .map(Tx::hex)
+                    .collect());
+            }
+            Command::SetRelayFee { satoshis } => self.node.configure(|it| it.relay_fee = satoshis),
+            Command::StopNode => {
+                self.node.stop();
+                self.is_withholding = true;
+            }
+            Command::StartNode => {
+                self.node.resume();
+                self.is_withholding = false;
+            }
             Command::Evict { txid } => {
-                self.chain.discard(txid);
+                if self.chain.pending().iter().any(|tx| tx.txid() == txid) {
+                    self.chain.discard(txid);
+                }
                 self.node.remove_from_mempool(txid);
             }
             Command::Mine { blocks } => {
-                (0..blocks).for_each(|_| self.node.connect(&self.chain.mine()));
+                (0..blocks).for_each(|_| _ = self.node.mine(&mut self.chain));
             }
             Command::Reorg { depth } => self.reorg(depth),
             Command::WithholdBlocks => {
@@ -137,8 +180,22 @@ impl Stage {
             transaction = transaction.pay(&Account::new(payee), satoshis);
         }
         let txid = transaction.send();
-        (self.chain.pending().iter()).for_each(|tx| self.node.add_to_mempool(tx));
+        self.announce_pending();
         Ok(txid)
+    }
+
+    fn pay(&mut self, outputs: &[Output]) -> Result<Txid> {
+        let mut transaction = self.chain.tx(&Account::new(PAYER));
+        for Output { satoshis, script } in outputs {
+            transaction = transaction.output(*satoshis, &const_hex::decode(script)?);
+        }
+        let txid = transaction.send();
+        self.announce_pending();
+        Ok(txid)
+    }
+
+    fn announce_pending(&self) {
+        (self.chain.pending().iter()).for_each(|tx| self.node.add_to_mempool(tx));
     }
 
     fn reorg(&mut self, depth: u32) {

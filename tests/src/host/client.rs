@@ -1,6 +1,7 @@
 //! Asks a host as a client would.
 
 use serde_json::Value;
+use ureq::AsSendBody;
 use ureq::http::{HeaderMap, Request};
 
 use super::Host;
@@ -45,14 +46,35 @@ impl Host {
     }
 
     #[track_caller]
+    pub fn post(&self, path: &str, body: impl ToString) -> Reply {
+        self.send(
+            "POST",
+            path,
+            &[("content-type", "application/json")],
+            body.to_string(),
+        )
+    }
+
+    #[track_caller]
     pub fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Reply {
+        self.send(method, path, headers, ())
+    }
+
+    #[track_caller]
+    fn send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl AsSendBody,
+    ) -> Reply {
         let mut request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.url()));
         for &(name, value) in headers {
             request = request.header(name, value);
         }
-        let (head, body) = match self.agent.run(request.body(()).expect("a valid request")) {
+        let (head, body) = match self.agent.run(request.body(body).expect("a valid request")) {
             Ok(response) => response.into_parts(),
             Err(error) => panic!("{method} {path}: {error}"),
         };

@@ -21,6 +21,8 @@ pub struct NodeConfig {
     pub best_header: Option<u32>,
     /// When false, no call gives a confirmed output that a transaction spends.
     pub knows_spent_outputs: bool,
+    /// In satoshis for 1,000 bytes.
+    pub relay_fee: u64,
     /// Whether `/rest/block/HASH.bin` is served.
     pub rest: bool,
     /// Requests in progress beyond this are refused: the real node's threads plus its queue.
@@ -61,6 +63,7 @@ impl Default for NodeConfig {
             initial_block_download: false,
             best_header: None,
             knows_spent_outputs: true,
+            relay_fee: 1000,
             rest: false,
             work_queue: 20,
             warmup_message: "Loading block index...".into(),

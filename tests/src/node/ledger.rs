@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::time::UNIX_EPOCH;
 use std::{fmt, mem};
 
-use bitcoin::{OutPoint, Txid};
+use bitcoin::{OutPoint, Script, TxOut, Txid};
 
 use super::NodeConfig;
-use super::chain::Chain;
+use super::chain::{Chain, StoredBlock};
 use super::mempool::Mempool;
 use super::publisher::Notice;
-use crate::{Block, Tx};
+use crate::{Block, Token, Tx};
 
 /// Why a transaction cannot enter the mempool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,28 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+/// An output as an input sees it.
+pub struct Prevout {
+    pub output: TxOut,
+    /// `None` in the mempool.
+    pub height: Option<u32>,
+    pub from_coinbase: bool,
+}
+
+impl Prevout {
+    pub fn new(tx: &Tx, vout: u32, block: Option<&StoredBlock>) -> Option<Self> {
+        let transaction = tx.decode();
+        Some(Self {
+            from_coinbase: transaction.is_coinbase(),
+            output: transaction.output.into_iter().nth(vout as usize)?,
+            height: block.map(|stored| stored.height),
+        })
+    }
+}
+
+/// A transaction with its block, unless it is in the mempool.
+pub type Found<'a> = (&'a Tx, Option<&'a StoredBlock>);
 
 pub struct Ledger {
     pub config: NodeConfig,
@@ -111,7 +133,35 @@ impl Ledger {
         returned
     }
 
-    fn check(&self, tx: &Tx) -> Result<(), Refusal> {
+    pub fn pending(&self, txid: Txid) -> Option<Found<'_>> {
+        self.mempool.get(&txid).map(|entry| (&entry.tx, None))
+    }
+
+    pub fn mined(&self, txid: Txid) -> Option<Found<'_>> {
+        let found = (self.chain.find_active(&txid)).filter(|_| self.config.knows_spent_outputs);
+        found.map(|(tx, stored)| (tx, Some(stored)))
+    }
+
+    pub fn unspent(&self, outpoint: OutPoint, with_mempool: bool) -> Option<Prevout> {
+        let spent_in_mempool = with_mempool && self.mempool.spender(&outpoint).is_some();
+        if spent_in_mempool || self.chain.is_spent(&outpoint) {
+            return None;
+        }
+        let pending = self.pending(outpoint.txid).filter(|_| with_mempool);
+        let (tx, block) = pending.or(self.mined(outpoint.txid))?;
+        Prevout::new(tx, outpoint.vout, block).filter(|coin| !is_data(&coin.output))
+    }
+
+    /// On the chain, whatever the mempool spends.
+    pub fn has_unspent_output(&self, tx: &Tx) -> bool {
+        let mut vouts = 0..tx.decode().output.len() as u32;
+        vouts.any(|vout| {
+            self.unspent(OutPoint::new(tx.txid(), vout), false)
+                .is_some()
+        })
+    }
+
+    pub fn check(&self, tx: &Tx) -> Result<(), Refusal> {
         if self.chain.find_active(&tx.txid()).is_some() {
             return Err(Refusal::AlreadyMined);
         }
@@ -157,4 +207,8 @@ fn parents_first(txs: Vec<&Tx>) -> Vec<&Tx> {
         }
     }
     ordered
+}
+
+pub fn is_data(output: &TxOut) -> bool {
+    Script::from_bytes(Token::split(output.script_pubkey.as_bytes()).1).is_op_return()
 }

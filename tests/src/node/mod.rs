@@ -6,12 +6,14 @@ mod faults;
 mod http;
 mod ledger;
 mod mempool;
+mod policy;
 mod publisher;
 mod rest;
 mod rpc;
 mod service;
+pub mod signatures;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -30,34 +32,19 @@ use self::http::Server;
 use self::ledger::Ledger;
 use self::publisher::{Loss, Notice, Publisher};
 use self::service::Service;
-use crate::{Block, Token, Tx};
+use crate::{Block, ChainBuilder, Token, Tx};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A node on loopback that serves the blocks it is given, and stops when dropped.
 ///
-/// It checks links and double spends, but no scripts, amounts, work or relay policy.
+/// Of what a test gives it, it checks only links and double spends. Of what a client sends, it also
+/// checks amounts, P2PKH signatures and relay policy.
 pub struct SimNode {
     service: Arc<Service>,
     port: u16,
-    sockets: Mutex<Sockets>,
-}
-
-struct Sockets {
-    server: Option<Server>,
-    publisher: Option<Publisher>,
-    loss: Loss,
-}
-
-impl Sockets {
-    fn announce(&mut self, notices: impl IntoIterator<Item = Notice>) {
-        if let Some(publisher) = &mut self.publisher {
-            for notice in notices {
-                publisher.announce(&notice, &mut self.loss);
-            }
-        }
-    }
+    server: Mutex<Option<Server>>,
 }
 
 /// Starting and stopping.
@@ -67,44 +54,35 @@ impl SimNode {
         let port = config.port;
         let is_new = config.first_height == 0 && blocks.len() == 1;
         let service = Arc::new(Service::new(Ledger::new(config, blocks)));
-        let publisher = open_publisher(&service).expect("the ZMQ port should be free");
-        let server = Server::bind(port, service.clone()).expect("the RPC port should be free");
-        let port = server.port();
-        let loss = Loss {
-            share: 0.0,
-            rng: fastrand::Rng::with_seed(0),
-        };
-        let mut sockets = Sockets {
-            server: Some(server),
-            publisher,
-            loss,
-        };
+        let mut announcer = service.announcer.lock();
+        announcer.publisher = open_publisher(&service).expect("the ZMQ port should be free");
         // On its first run the real node connects genesis, which uses up a sequence number.
-        sockets.announce(is_new.then(|| Notice::Moved(blocks[0].clone())));
+        announcer.announce(is_new.then(|| Notice::Moved(blocks[0].clone())));
+        drop(announcer);
+        let server = Server::bind(port, service.clone()).expect("the RPC port should be free");
         Self {
             service,
-            port,
-            sockets: Mutex::new(sockets),
+            port: server.port(),
+            server: Mutex::new(Some(server)),
         }
     }
 
     /// Closes both ports and every connection. The chain can still be changed, unannounced.
     pub fn stop(&self) {
-        let mut sockets = self.sockets.lock();
-        sockets.server = None;
-        sockets.publisher = None;
+        *self.server.lock() = None;
+        self.service.announcer.lock().publisher = None;
     }
 
     /// Opens the same ports again, with the same mempool and with ZMQ's sequence numbers at 0.
     pub fn resume(&self) {
-        let mut sockets = self.sockets.lock();
-        assert!(sockets.server.is_none(), "the node is running");
+        let mut server = self.server.lock();
+        assert!(server.is_none(), "the node is running");
         // Some other connection may have borrowed a port in the meantime.
-        sockets.publisher = retry("reopen the ZMQ port", || open_publisher(&self.service));
-        let server = retry("reopen the RPC port", || {
+        let publisher = retry("reopen the ZMQ port", || open_publisher(&self.service));
+        self.service.announcer.lock().publisher = publisher;
+        *server = Some(retry("reopen the RPC port", || {
             Server::bind(self.port, self.service.clone())
-        });
-        sockets.server = Some(server);
+        }));
     }
 
     pub fn port(&self) -> u16 {
@@ -140,9 +118,9 @@ impl SimNode {
 
     /// Disconnects `depth` blocks and connects `blocks`. No call sees a state in between.
     pub fn reorg(&self, depth: u32, blocks: &[Block]) {
-        let mut sockets = self.sockets.lock();
+        let mut announcer = self.service.announcer.lock();
         let notices = self.service.ledger.write().reorg(depth, blocks);
-        sockets.announce(notices);
+        announcer.announce(notices);
     }
 
     /// Stores a block of another branch without moving the tip.
@@ -159,10 +137,12 @@ impl SimNode {
     }
 
     pub fn try_add_to_mempool(&self, tx: &Tx) -> Result<(), Refusal> {
-        let mut sockets = self.sockets.lock();
-        let notice = self.service.ledger.write().accept(tx)?;
-        sockets.announce(notice);
-        Ok(())
+        self.service.accept(&mut self.service.announcer.lock(), tx)
+    }
+
+    /// `pay` hears of each script that a client scans for, and may give a transaction for the mempool.
+    pub fn on_scan(&self, pay: impl FnMut(&[u8]) -> Option<Tx> + Send + 'static) {
+        *self.service.on_scan.lock() = Some(Box::new(pay));
     }
 
     /// Evicts a transaction with its descendants, unannounced.
@@ -209,13 +189,26 @@ impl SimNode {
 
     /// In order of arrival.
     pub fn mempool(&self) -> Vec<Txid> {
+        self.mempool_transactions().iter().map(Tx::txid).collect()
+    }
+
+    pub fn mempool_transactions(&self) -> Vec<Tx> {
         let ledger = self.service.ledger.read();
-        ledger
-            .mempool
-            .in_arrival_order()
-            .iter()
-            .map(|entry| entry.tx.txid())
-            .collect()
+        let entries = ledger.mempool.in_arrival_order();
+        entries.iter().map(|entry| entry.tx.clone()).collect()
+    }
+
+    /// Extends `chain` and the node by a block with all that either has pending.
+    pub fn mine(&self, chain: &mut ChainBuilder) -> Block {
+        let known = HashSet::<_>::from_iter(chain.pending().iter().map(Tx::txid));
+        for tx in self.mempool_transactions() {
+            if !known.contains(&tx.txid()) {
+                chain.include(&tx);
+            }
+        }
+        let block = chain.mine();
+        self.connect(&block);
+        block
     }
 }
 
@@ -278,7 +271,7 @@ impl SimNode {
 
     /// From now on loses this share (0 to 1) of messages, leaving gaps in `seq`.
     pub fn drop_zmq_messages(&self, share: f64, seed: u64) {
-        self.sockets.lock().loss = Loss {
+        self.service.announcer.lock().loss = Loss {
             share,
             rng: fastrand::Rng::with_seed(seed),
         };
@@ -290,9 +283,9 @@ impl SimNode {
     }
 
     fn with_publisher<T>(&self, action: impl FnOnce(&mut Publisher) -> T) -> T {
-        let mut sockets = self.sockets.lock();
+        let mut announcer = self.service.announcer.lock();
         action(
-            sockets
+            announcer
                 .publisher
                 .as_mut()
                 .expect("the node is stopped or has no ZMQ topics"),

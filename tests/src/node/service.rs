@@ -10,14 +10,36 @@ use parking_lot::{Mutex, RwLock};
 
 use super::faults::{Fault, FaultRule, Faults};
 use super::http::{Client, Handler, Request, Response};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Refusal};
+use super::publisher::{Loss, Notice, Publisher};
 use super::rest;
-use super::rpc::Envelope;
+use super::rpc::{Effects, Envelope};
+use crate::Tx;
 
 const WRONG_PASSWORD_DELAY: Duration = Duration::from_millis(250);
 const HANG_CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
+type OnScan = Box<dyn FnMut(&[u8]) -> Option<Tx> + Send>;
+
+pub struct Announcer {
+    pub publisher: Option<Publisher>,
+    pub loss: Loss,
+}
+
+impl Announcer {
+    pub fn announce(&mut self, notices: impl IntoIterator<Item = Notice>) {
+        if let Some(publisher) = &mut self.publisher {
+            for notice in notices {
+                publisher.announce(&notice, &mut self.loss);
+            }
+        }
+    }
+}
+
 pub struct Service {
+    /// Held through each change of the ledger, so that announcements keep their order.
+    pub announcer: Mutex<Announcer>,
+    pub on_scan: Mutex<Option<OnScan>>,
     pub ledger: RwLock<Ledger>,
     pub faults: Mutex<Faults>,
     pub calls: Mutex<BTreeMap<String, u64>>,
@@ -27,7 +49,16 @@ pub struct Service {
 
 impl Service {
     pub fn new(ledger: Ledger) -> Self {
+        let loss = Loss {
+            share: 0.0,
+            rng: fastrand::Rng::with_seed(0),
+        };
         Self {
+            announcer: Mutex::new(Announcer {
+                publisher: None,
+                loss,
+            }),
+            on_scan: Mutex::default(),
             ledger: RwLock::new(ledger),
             faults: Mutex::default(),
             calls: Mutex::default(),
@@ -36,12 +67,18 @@ impl Service {
         }
     }
 
+    pub fn accept(&self, announcer: &mut Announcer, tx: &Tx) -> Result<(), Refusal> {
+        let notice = self.ledger.write().accept(tx)?;
+        announcer.announce(notice);
+        Ok(())
+    }
+
     fn route(&self, request: &Request, client: &Client) -> Response {
         if let Some(hash) = rest::block_in(&request.path)
             && self.ledger.read().config.rest
         {
-            return self.serve(&["rest block".into()], client, |ledger, rule| {
-                rest::block(ledger, hash, rule.map(FaultRule::fault))
+            return self.serve(&["rest block".into()], client, |rule| {
+                rest::block(&self.ledger.read(), hash, rule.map(FaultRule::fault))
             });
         }
         if request.path != "/" {
@@ -54,9 +91,30 @@ impl Service {
             return Response::untyped(401, "");
         }
         let envelope = Envelope::parse(&request.body);
-        self.serve(envelope.labels(), client, |ledger, rule| {
-            envelope.answer(ledger, rule)
+        self.serve(envelope.labels(), client, |rule| {
+            self.answer(&envelope, rule)
         })
+    }
+
+    fn answer(&self, envelope: &Envelope, rule: Option<&FaultRule>) -> Response {
+        let mut effects = Effects::default();
+        // Nothing may change between the check of a transaction and its arrival.
+        let is_sending = envelope
+            .labels()
+            .iter()
+            .any(|it| it == "sendrawtransaction");
+        let announcer = is_sending.then(|| self.announcer.lock());
+        let response = envelope.answer(&self.ledger.read(), rule, &mut effects);
+        if let Some(pay) = &mut *self.on_scan.lock() {
+            effects
+                .sent
+                .extend(effects.scanned.iter().filter_map(|script| pay(script)));
+        }
+        if !effects.sent.is_empty() {
+            let mut announcer = announcer.unwrap_or_else(|| self.announcer.lock());
+            (effects.sent.iter()).for_each(|tx| _ = self.accept(&mut announcer, tx));
+        }
+        response
     }
 
     fn is_authorized(&self, request: &Request) -> bool {
@@ -78,7 +136,7 @@ impl Service {
         &self,
         labels: &[String],
         client: &Client,
-        answer: impl FnOnce(&Ledger, Option<&FaultRule>) -> Response,
+        answer: impl FnOnce(Option<&FaultRule>) -> Response,
     ) -> Response {
         let (rule, releases) = {
             let mut faults = self.faults.lock();
@@ -98,7 +156,7 @@ impl Service {
                 sleep(HANG_CHECK_INTERVAL);
             }
         }
-        let response = answer(&self.ledger.read(), rule.as_ref());
+        let response = answer(rule.as_ref());
         Response {
             cut_short: fault == Some(&Fault::CutReply),
             ..response

@@ -14,7 +14,7 @@ const RELAY_LIMIT: usize = 223;
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum EncodeError {
     /// The action's texts together are `over` bytes longer than `limit`.
-    #[error("the text is {over} byte(s) over the limit of {limit}")]
+    #[error("the text is {over} over the limit of {limit} bytes: shorten it")]
     TextTooLong { over: usize, limit: usize },
     /// A MIP-9 list makes the script `over` bytes longer than nodes relay.
     #[error("the script is {over} byte(s) over the {RELAY_LIMIT} that nodes relay")]

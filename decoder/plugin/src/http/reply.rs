@@ -26,6 +26,9 @@ pub struct Problem {
     /// The parameter that is at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     parameter: Option<&'static str>,
+    /// For programs, on the routes for wallets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'static str>,
 }
 
 impl Refusal {
@@ -59,6 +62,7 @@ impl Refusal {
             },
             status: self.status,
             detail: self.detail,
+            code: None,
             parameter: self.parameter,
         };
         reply(self.status, "application/problem+json", json(&problem).body)

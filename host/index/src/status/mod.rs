@@ -35,6 +35,7 @@ pub struct Monitor {
     pub replays: Arc<ReplayHealth>,
     pub events: Arc<Hub>,
     pub backups: Arc<Outage>,
+    pub capabilities: Vec<String>,
     /// Reported until there is a view, which has its own.
     pub first_plugin: PluginReport,
 }
@@ -78,6 +79,7 @@ impl Monitor {
                 pending_ms: published.pending_delay.map(milliseconds),
             },
             subscribers: self.events.subscribers(),
+            capabilities: self.capabilities.clone(),
             format: memo_store::FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
         }

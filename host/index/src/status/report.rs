@@ -46,6 +46,9 @@ pub struct Report {
     pub mempool: MempoolReport,
     pub lag: LagReport,
     pub subscribers: usize,
+    /// What is turned on besides reading.
+    #[serde(default)]
+    pub capabilities: Vec<String>,
     pub format: u32,
     pub version: String,
 }

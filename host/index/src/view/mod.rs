@@ -11,7 +11,7 @@ use bitcoin::hashes::Hash;
 use memo_primitives::{BlockId, KeyRange};
 use memo_sandbox::{Block, Context, EachRow, Plugin, StateReader, StateView, Transaction};
 use memo_store::{Chain, Layer, Stack};
-use parking_lot::RwLock;
+use tokio::sync::watch;
 
 pub use self::pending::{PendingLayer, ShownTransaction};
 
@@ -29,17 +29,30 @@ pub struct View {
 
 /// The view that was published last. Only the indexer replaces it.
 #[derive(Clone, Default)]
-pub struct LatestView(Arc<RwLock<Option<Arc<View>>>>);
+pub struct LatestView(watch::Sender<Option<Arc<View>>>);
 
 impl LatestView {
     /// `None` until a new folder has learnt its network from the source.
     pub fn get(&self) -> Option<Arc<View>> {
-        self.0.read().clone()
+        self.0.borrow().clone()
     }
 
     pub fn set(&self, view: Arc<View>) {
-        // Dropped after the lock is, since freeing layers takes a while.
-        let _previous = self.0.write().replace(view);
+        // This drops the previous view outside the lock, which matters since that takes a while.
+        self.0.send_replace(Some(view));
+    }
+
+    /// Waits for a view that satisfies `wanted`, which must be quick.
+    pub async fn wait_for(&self, wanted: impl Fn(&View) -> bool) {
+        let mut views = self.0.subscribe();
+        loop {
+            let view = views.borrow_and_update().clone();
+            if view.is_some_and(|it| wanted(&it)) {
+                return;
+            }
+            // It cannot fail while `self` holds the sender.
+            let _ = views.changed().await;
+        }
     }
 }
 

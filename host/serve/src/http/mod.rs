@@ -1,4 +1,4 @@
-//! The public port. It is read-only; the plugin answers all but a few routes.
+//! The public port. The plugin answers all but a few routes, and only a broadcast is not a read.
 
 mod budget;
 mod cors;
@@ -10,6 +10,7 @@ mod plugin;
 mod refusal;
 mod server;
 mod subscriber;
+mod wallet;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -88,6 +89,7 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         .route("/v1/status", get(monitoring::status))
         .route("/v1/status/", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
+        .merge(wallet::routes(api.index.clone()))
         .merge(page::routes())
         .method_not_allowed_fallback(read_only)
         .fallback(plugin::answer)

@@ -49,7 +49,7 @@ pub async fn time(request: Request, next: Next) -> Response {
     response
 }
 
-fn uncached(code: StatusCode, body: impl Serialize) -> Response {
+pub fn uncached(code: StatusCode, body: impl Serialize) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "application/json; charset=utf-8"),
         (header::CACHE_CONTROL, "no-store"),

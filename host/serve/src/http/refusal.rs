@@ -1,6 +1,6 @@
 //! The host's own error replies, in the style of the routes that were asked for.
 
-use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use memo_sandbox::Busy;
 use serde_json::json;
@@ -22,20 +22,69 @@ pub fn plugin_failure(uri: &Uri, error: &anyhow::Error) -> Response {
 
 /// `application/problem+json` under `/v1`, and plain text on PSF's routes.
 pub fn refusal(uri: &Uri, status: StatusCode, detail: String) -> Response {
-    let mut response = if uri.path().starts_with("/v1/") {
-        let problem = json!({
+    match uri.path().starts_with("/v1/") {
+        true => Problem {
+            status,
+            code: None,
+            detail,
+        }
+        .into_response(),
+        false => (status, retry_after(status), detail).into_response(),
+    }
+}
+
+pub struct Problem {
+    pub status: StatusCode,
+    /// For programs. It is stable, unlike `detail`.
+    code: Option<&'static str>,
+    pub detail: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Self {
+        Self {
+            status,
+            code: Some(code),
+            detail: detail.to_string(),
+        }
+    }
+
+    pub fn malformed(detail: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "malformed", detail)
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let Self {
+            status,
+            code,
+            detail,
+        } = self;
+        let mut problem = json!({
             "title": status.canonical_reason(),
             "status": status.as_u16(),
             "detail": detail,
         });
+        if let Some(code) = code {
+            problem["code"] = code.into();
+        }
         let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
-        (status, content_type, problem.to_string()).into_response()
-    } else {
-        (status, detail).into_response()
-    };
-    if status == StatusCode::SERVICE_UNAVAILABLE {
-        let seconds = HeaderValue::from_static("5");
-        response.headers_mut().insert(header::RETRY_AFTER, seconds);
+        (
+            status,
+            retry_after(status),
+            content_type,
+            problem.to_string(),
+        )
+            .into_response()
     }
-    response
+}
+
+fn retry_after(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
+    let seconds = match status {
+        StatusCode::SERVICE_UNAVAILABLE => "5",
+        StatusCode::TOO_MANY_REQUESTS => "1",
+        _ => return None,
+    };
+    Some([(header::RETRY_AFTER, seconds)])
 }

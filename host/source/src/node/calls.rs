@@ -187,7 +187,7 @@ impl Client {
     }
 
     pub fn verbose_block(&self, hash: BlockHash) -> Result<VerboseBlock, SourceError> {
-        let method = Method("getblock", Timeout::VerboseBlock);
+        let method = Method("getblock", Timeout::Longest);
         self.rpc.call(method, &(hash, 3))
     }
 }

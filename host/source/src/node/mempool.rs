@@ -19,7 +19,7 @@ impl Client {
         Ok((self.tip_hash()? == before).then_some((before, txids)))
     }
 
-    fn tip_hash(&self) -> Result<BlockHash, SourceError> {
+    pub fn tip_hash(&self) -> Result<BlockHash, SourceError> {
         let method = Method("getbestblockhash", Timeout::Lookup);
         match self.optional(self.rpc.call(method, &NO_PARAMS))? {
             Some(hash) => Ok(hash),
@@ -27,7 +27,7 @@ impl Client {
         }
     }
 
-    fn mempool_txids(&self) -> Result<Vec<Txid>, SourceError> {
+    pub fn mempool_txids(&self) -> Result<Vec<Txid>, SourceError> {
         self.rpc
             .call(Method("getrawmempool", Timeout::Blocks), &NO_PARAMS)
     }

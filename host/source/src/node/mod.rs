@@ -2,8 +2,10 @@
 
 mod advice;
 mod calls;
+mod coins;
 mod credentials;
 mod mempool;
+mod payments;
 mod replies;
 mod rpc;
 mod spent;
@@ -15,18 +17,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bitcoin::{BlockHash, Txid};
+use bitcoin::{BlockHash, OutPoint, Txid};
 use memo_health::{Outage, Shutdown};
 use memo_primitives::{BlockId, KeptBlock, KeptTransaction};
 use parking_lot::Mutex;
 use tracing::warn;
 
 use self::calls::{Client, TxIndex};
+pub use self::coins::NodeCoins;
 pub use self::credentials::Credentials;
 use self::rpc::{Connections, Rpc};
 use self::zmq::ZmqLink;
+use crate::coins::Coin;
 use crate::error::SourceError;
-use crate::source::{Announcement, EachBlock, Source, Tip, ZmqReport};
+use crate::source::{Announcement, EachBlock, Source, Tip, Verdict, ZmqReport};
 
 /// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
 const REST_BLOCK_BYTES: usize = 16 << 10;
@@ -44,7 +48,7 @@ pub struct Node {
     settings: NodeSettings,
     /// It retries, and reports to `outage`.
     chain: Client,
-    /// It fails at once, so that the tracker can start over.
+    /// It fails at once, so that the tracker can start over and a client is told.
     mempool: Client,
     outage: Arc<Outage>,
     zmq: ZmqLink,
@@ -198,6 +202,18 @@ impl Source for Node {
 
     fn fill_pending(&self, transactions: &mut [KeptTransaction]) -> Result<(), SourceError> {
         spent::fill_pending(transactions, &self.mempool)
+    }
+
+    fn send(&self, raw: &[u8]) -> Result<Verdict, SourceError> {
+        self.mempool.send(raw)
+    }
+
+    fn unspent(&self, outpoints: &[OutPoint]) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
+        self.mempool.unspent(outpoints)
+    }
+
+    fn relay_fee(&self) -> Result<Option<u64>, SourceError> {
+        self.mempool.relay_fee()
     }
 
     fn advise(&self) -> Result<(), SourceError> {

@@ -29,8 +29,8 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 pub enum Timeout {
     Lookup = 15,
     Blocks = 60,
-    /// The node builds hundreds of megabytes of JSON before it sends any.
-    VerboseBlock = 600,
+    /// The node builds hundreds of megabytes of JSON, or reads all coins, before it sends anything.
+    Longest = 600,
 }
 
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use std::mem;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use bitcoin_slices::{Parse, bsl};
 use memo_health::Shutdown;
+use memo_primitives::is_transaction;
 use parking_lot::Mutex;
 use tracing::{info, warn};
 use zmq::SocketEvent;
@@ -115,13 +115,11 @@ fn parse(frames: Vec<Vec<u8>>) -> Result<(&'static [u8], u32, Announcement), &'s
     let sequence = sequence
         .try_into()
         .or(Err("its sequence number is not four bytes"))?;
-    let is_transaction =
-        || bsl::Transaction::parse(&body).is_ok_and(|it| it.remaining().is_empty());
     let (topic, announcement) = match &topic[..] {
         RAW_TRANSACTION if body.len() > TRANSACTION_BYTES => {
             return Err("its transaction is over 1 MB");
         }
-        RAW_TRANSACTION if !is_transaction() => return Err("its transaction does not parse"),
+        RAW_TRANSACTION if !is_transaction(&body) => return Err("its transaction does not parse"),
         RAW_TRANSACTION => (RAW_TRANSACTION, Announcement::Transaction(body)),
         BLOCK_HASH if body.len() != 32 => return Err("its block hash is not 32 bytes"),
         BLOCK_HASH => (BLOCK_HASH, Announcement::NewTip),

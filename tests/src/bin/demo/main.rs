@@ -1,6 +1,7 @@
 //! `make demo`: the real host behind a simulated node that plays the recorded story, and then goes on.
 
 mod chatter;
+mod faucet;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::time::{Duration, UNIX_EPOCH};
@@ -48,7 +49,7 @@ async fn main() -> Result<()> {
         ..NodeConfig::default()
     });
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_or(0, |_| port);
-    let mut host = Host::new(&node).with("PORT", port);
+    let mut host = Host::new(&node).with("PORT", port).with("BROADCAST", true);
     host.unset("POLL_INTERVAL_MS");
     tokio::select! {
         biased;
@@ -63,6 +64,7 @@ async fn main() -> Result<()> {
 async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -> Result<()> {
     let mut player = story.player(node);
     player.play_through(LAST_EMPTY_STEP);
+    faucet::open(node, node.height());
     println!("Starting memo-host...");
     if host.try_start() {
         show_addresses(host, story);
@@ -82,7 +84,7 @@ async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -
     let mut crowd = Chatter::new(CROWD.len() as u32);
     loop {
         chain.set_clock(UNIX_EPOCH.elapsed()?.as_secs() as u32);
-        node.connect(&chain.mine());
+        node.mine(&mut chain);
         for _ in 0..ACTIONS_PER_BLOCK {
             crowd.act(&mut chain);
             (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
@@ -96,8 +98,8 @@ fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
     let blocks = (0..=node.height()).filter_map(|height| node.block_at(height));
     let mut chain = ChainBuilder::on_top_of(blocks.collect(), 1);
     node.connect(chain.tip());
-    for txid in node.mempool() {
-        chain.include(&story.txs[&txid].tx);
+    for tx in node.mempool_transactions() {
+        chain.include(&tx);
     }
     // An action that only the example plugin knows, for trying a swap.
     let post = story
@@ -126,6 +128,10 @@ async fn wait(host: &mut Host, pause: Duration) -> Result<()> {
 fn show_addresses(host: &Host, story: &Story) {
     let url = host.url();
     println!("\n  Open {url}/\n");
+    println!(
+        "  Make an account there, and post. A faucet gives each new one {} satoshis.\n",
+        faucet::SATOSHIS
+    );
     println!("  Latest posts {url}/v1/posts");
     println!("  Live events  curl -N {url}/v1/events");
     println!(

@@ -4,10 +4,10 @@ use bitcoin::consensus::serialize;
 
 use super::call::{Call, INVALID_PARAMETER, MISCELLANEOUS, NOT_FOUND, RpcError};
 use super::json::Json;
-use super::tx_json::{self, Prevout, PrevoutStyle};
+use super::tx_json::{self, PrevoutStyle};
 use crate::node::chain::{Chain, StoredBlock};
 use crate::node::faults::served_bytes;
-use crate::node::ledger::Ledger;
+use crate::node::ledger::{Ledger, Prevout};
 use crate::{Fault, Tx};
 
 pub fn hash(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcError> {

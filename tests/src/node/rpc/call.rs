@@ -99,11 +99,20 @@ impl Call {
         }
     }
 
+    pub fn text(&self, index: usize) -> Result<&str, RpcError> {
+        (self.param(index).as_str()).ok_or_else(|| RpcError::expected("a string"))
+    }
+
+    pub fn texts(&self, index: usize) -> Option<Vec<&str>> {
+        self.param(index)
+            .as_array()?
+            .iter()
+            .map(Value::as_str)
+            .collect()
+    }
+
     pub fn hash<H: FromStr>(&self, index: usize, name: &str) -> Result<H, RpcError> {
-        let text = self
-            .param(index)
-            .as_str()
-            .ok_or_else(|| RpcError::expected("a string"))?;
+        let text = self.text(index)?;
         text.parse().map_err(|_| {
             let message = match text.len() {
                 64 => format!("{name} must be hexadecimal string (not '{text}')"),

@@ -25,7 +25,11 @@ impl Json {
         self
     }
 
-    pub fn array<T>(&mut self, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Self, T)) {
+    pub fn array<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
         self.0.push(b'[');
         for item in items {
             self.separate();

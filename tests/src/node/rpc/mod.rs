@@ -3,6 +3,7 @@
 mod blocks;
 mod call;
 mod json;
+mod payments;
 mod status;
 mod transactions;
 mod tx_json;
@@ -14,6 +15,7 @@ use self::json::Json;
 use super::http::Response;
 use super::ledger::Ledger;
 use super::{Fault, FaultRule};
+use crate::Tx;
 
 const WARMING_UP: i32 = -28;
 const EXPIRED: i32 = -100;
@@ -27,6 +29,13 @@ pub struct Envelope {
     is_batch: bool,
     members: Vec<Member>,
     labels: Vec<String>,
+}
+
+/// What calls leave to be done once the ledger can be changed.
+#[derive(Default)]
+pub struct Effects {
+    pub sent: Vec<Tx>,
+    pub scanned: Vec<Vec<u8>>,
 }
 
 struct Member {
@@ -61,11 +70,16 @@ impl Envelope {
         &self.labels
     }
 
-    pub fn answer(&self, ledger: &Ledger, rule: Option<&FaultRule>) -> Response {
+    pub fn answer(
+        &self,
+        ledger: &Ledger,
+        rule: Option<&FaultRule>,
+        effects: &mut Effects,
+    ) -> Response {
         let mut json = Json::default();
-        let answer = |json: &mut Json, index: usize| {
+        let mut answer = |json: &mut Json, index: usize| {
             let rule = rule.filter(|rule| rule.covers(&self.labels[index]));
-            self.members[index].answer(ledger, rule.map(FaultRule::fault), json)
+            self.members[index].answer(ledger, rule.map(FaultRule::fault), effects, json)
         };
         let status = if self.is_batch {
             json.array(0..self.members.len(), |json, index| _ = answer(json, index));
@@ -89,7 +103,13 @@ impl From<Value> for Member {
 
 impl Member {
     /// Writes the reply, and returns the HTTP status that it has outside a batch.
-    fn answer(&self, ledger: &Ledger, fault: Option<&Fault>, json: &mut Json) -> u16 {
+    fn answer(
+        &self,
+        ledger: &Ledger,
+        fault: Option<&Fault>,
+        effects: &mut Effects,
+        json: &mut Json,
+    ) -> u16 {
         let mut status = 200;
         json.object(|reply| {
             let outcome = reply.key("result").or_null(|result| {
@@ -97,6 +117,7 @@ impl Member {
                     self.call.as_ref().map_err(RpcError::clone)?,
                     ledger,
                     fault,
+                    effects,
                     result,
                 )
             });
@@ -124,6 +145,7 @@ fn execute(
     call: &Call,
     ledger: &Ledger,
     fault: Option<&Fault>,
+    effects: &mut Effects,
     json: &mut Json,
 ) -> Result<(), RpcError> {
     match fault {
@@ -148,6 +170,8 @@ fn execute(
         "getrawtransaction" => transactions::transaction(ledger, call, json)?,
         "gettxout" => transactions::unspent_output(ledger, call, json)?,
         "getzmqnotifications" => status::zmq_notifications(ledger, json),
+        "scantxoutset" => effects.scanned.extend(payments::scan(ledger, call, json)?),
+        "sendrawtransaction" => effects.sent.push(payments::send(ledger, call, json)?),
         _ => return Err(RpcError::new(METHOD_NOT_FOUND, "Method not found")),
     }
     Ok(())

@@ -5,7 +5,6 @@ use crate::node::ledger::Ledger;
 use crate::{Topic, TxIndex};
 
 const MAX_MEMPOOL_BYTES: u64 = 320_000_000;
-const MIN_SATS_PER_KB: u64 = 1000;
 
 pub fn blockchain_info(Ledger { chain, config, .. }: &Ledger, json: &mut Json) {
     let tip = chain.tip();
@@ -48,8 +47,8 @@ pub fn mempool_info(ledger: &Ledger, json: &mut Json) {
         json.key("size").literal(entries.len());
         json.key("bytes").literal(bytes);
         json.key("maxmempool").literal(MAX_MEMPOOL_BYTES);
-        json.key("mempoolminfee").amount(MIN_SATS_PER_KB);
-        json.key("minrelaytxfee").amount(MIN_SATS_PER_KB);
+        json.key("mempoolminfee").amount(ledger.config.relay_fee);
+        json.key("minrelaytxfee").amount(ledger.config.relay_fee);
     });
 }
 

@@ -2,19 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use bitcoin::{OutPoint, TxOut, Txid};
+use bitcoin::{OutPoint, Txid};
 
 use super::blocks::undo_data;
 use super::call::{Call, MISCELLANEOUS, NOT_FOUND, RpcError};
 use super::json::Json;
-use super::tx_json::{self, Prevout, PrevoutStyle};
+use super::tx_json::{self, PrevoutStyle};
 use crate::node::chain::StoredBlock;
-use crate::node::ledger::Ledger;
+use crate::node::ledger::{Found, Ledger, Prevout};
 use crate::node::mempool::Entry;
-use crate::{Token, Tx, TxIndex};
-
-/// A transaction with its block, unless it is in the mempool.
-type Found<'a> = (&'a Tx, Option<&'a StoredBlock>);
+use crate::{Tx, TxIndex};
 
 pub fn transaction(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcError> {
     let txid = call.hash(0, "parameter 1")?;
@@ -68,7 +65,7 @@ pub fn transaction(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), 
 
 pub fn unspent_output(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<(), RpcError> {
     let outpoint = OutPoint::new(call.hash(0, "txid")?, call.integer(1)? as u32);
-    let Some(coin) = find_unspent(ledger, outpoint, call.flag(2, true)?) else {
+    let Some(coin) = ledger.unspent(outpoint, call.flag(2, true)?) else {
         json.null();
         return Ok(());
     };
@@ -107,7 +104,9 @@ pub fn mempool_entry(ledger: &Ledger, call: &Call, json: &mut Json) -> Result<()
 
 fn entry_members(ledger: &Ledger, Entry { tx, time, .. }: &Entry, json: &mut Json) {
     let spent = tx.spends().map(|outpoint| {
-        let (parent, block) = in_mempool(ledger, outpoint.txid).or(mined(ledger, outpoint.txid))?;
+        let (parent, block) = ledger
+            .pending(outpoint.txid)
+            .or(ledger.mined(outpoint.txid))?;
         Prevout::new(parent, outpoint.vout, block)
     });
     let spent = spent.collect::<Option<Vec<_>>>().unwrap_or_default();
@@ -127,32 +126,16 @@ fn entry_members(ledger: &Ledger, Entry { tx, time, .. }: &Entry, json: &mut Jso
         .array(BTreeSet::from_iter(children), Json::text);
 }
 
-fn in_mempool(ledger: &Ledger, txid: Txid) -> Option<Found<'_>> {
-    ledger.mempool.get(&txid).map(|entry| (&entry.tx, None))
-}
-
-fn mined(ledger: &Ledger, txid: Txid) -> Option<Found<'_>> {
-    let found = ledger
-        .chain
-        .find_active(&txid)
-        .filter(|_| ledger.config.knows_spent_outputs);
-    found.map(|(tx, stored)| (tx, Some(stored)))
-}
-
 /// The search that the real node makes when it is given no block.
 fn find(ledger: &Ledger, txid: Txid) -> Option<Found<'_>> {
     let Ledger { chain, config, .. } = ledger;
-    in_mempool(ledger, txid).or_else(|| {
+    ledger.pending(txid).or_else(|| {
         let (tx, stored) = chain.find(&txid)?;
         let is_found = match config.txindex {
             TxIndex::On => true,
             TxIndex::Building => false,
             // Without an index, only an unspent output leads to its transaction's block.
-            TxIndex::Off => {
-                let mut outpoints =
-                    (0..tx.decode().output.len() as u32).map(|vout| OutPoint::new(txid, vout));
-                outpoints.any(|outpoint| find_unspent(ledger, outpoint, false).is_some())
-            }
+            TxIndex::Off => ledger.has_unspent_output(tx),
         };
         let is_readable = config.knows_spent_outputs && !config.is_pruned(stored.height);
         (is_found && is_readable).then_some((tx, Some(stored)))
@@ -168,21 +151,6 @@ fn find_in_block<'a>(ledger: &'a Ledger, call: &Call, txid: Txid) -> Result<Foun
     let tx = stored.block.txs().iter().find(|tx| tx.txid() == txid);
     let tx = tx.ok_or_else(|| not_found("No such transaction found in the provided block"))?;
     Ok((tx, Some(stored)))
-}
-
-fn find_unspent(ledger: &Ledger, outpoint: OutPoint, with_mempool: bool) -> Option<Prevout> {
-    let spent_in_mempool = with_mempool && ledger.mempool.spender(&outpoint).is_some();
-    if spent_in_mempool || ledger.chain.is_spent(&outpoint) {
-        return None;
-    }
-    let pending = in_mempool(ledger, outpoint.txid).filter(|_| with_mempool);
-    let (tx, block) = pending.or(mined(ledger, outpoint.txid))?;
-    Prevout::new(tx, outpoint.vout, block).filter(|coin| is_spendable(&coin.output))
-}
-
-fn is_spendable(output: &TxOut) -> bool {
-    let (_, script) = Token::split(output.script_pubkey.as_bytes());
-    !bitcoin::Script::from_bytes(script).is_op_return()
 }
 
 /// The real node reads undo data only if it has no `-txindex`, not even an unfinished one.

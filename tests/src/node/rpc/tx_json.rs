@@ -5,27 +5,8 @@ use bitcoin::{Script, Transaction, TxIn, TxOut};
 
 use super::json::Json;
 use crate::cashaddr::{self, Kind};
-use crate::node::chain::StoredBlock;
+use crate::node::ledger::Prevout;
 use crate::{NodeConfig, Token, Tx};
-
-/// An output as an input sees it.
-pub struct Prevout {
-    pub output: TxOut,
-    /// `None` in the mempool.
-    pub height: Option<u32>,
-    pub from_coinbase: bool,
-}
-
-impl Prevout {
-    pub fn new(tx: &Tx, vout: u32, block: Option<&StoredBlock>) -> Option<Self> {
-        let transaction = tx.decode();
-        Some(Self {
-            from_coinbase: transaction.is_coinbase(),
-            output: transaction.output.into_iter().nth(vout as usize)?,
-            height: block.map(|stored| stored.height),
-        })
-    }
-}
 
 /// Where an input shows the output that it spends.
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 
 mod openapi;
 mod reference;
+mod wallet;
 
 use alloc::string::String;
 

@@ -15,12 +15,15 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub fn page(root: &str) -> Response {
     let document = openapi::document(root);
-    let paths = || members(&document["paths"]).map(|(path, item)| (path, &item["get"]));
+    let paths = || {
+        let paths = members(&document["paths"]);
+        paths.flat_map(|(path, item)| members(item).map(move |(method, it)| (method, path, it)))
+    };
     let contents: String = paths()
-        .map(|(path, route)| format!("<a href='#{}'>{path}</a>", text(&route["operationId"])))
+        .map(|(_, path, route)| format!("<a href='#{}'>{path}</a>", text(&route["operationId"])))
         .collect();
     let routes: String = paths()
-        .map(|(path, operation)| route(root, path, operation))
+        .map(|(method, path, operation)| route(root, method, path, operation))
         .collect();
     let shapes: String = members(&document["components"]["schemas"])
         .map(|(name, schema)| {
@@ -45,7 +48,7 @@ pub fn page(root: &str) -> Response {
     page
 }
 
-fn route(root: &str, path: &str, operation: &Value) -> String {
+fn route(root: &str, method: &str, path: &str, operation: &Value) -> String {
     let parameters = operation["parameters"].as_array().into_iter().flatten();
     let parameters = parameters.map(|it| (text(&it["name"]), &it["schema"], &it["description"]));
     let returns = match &operation["responses"]["200"]["content"]["application/json"]["schema"] {
@@ -53,13 +56,18 @@ fn route(root: &str, path: &str, operation: &Value) -> String {
         schema if schema["properties"].is_object() => format!("<p>Returns:</p>{}", shape(schema)),
         schema => format!("<p>Returns {}.</p>", type_of(schema)),
     };
-    let heading = match path.contains('{') {
+    let takes = match &operation["requestBody"]["content"]["application/json"]["schema"] {
+        Value::Null => String::new(),
+        schema => format!("<p>Takes JSON:</p>{}", shape(schema)),
+    };
+    let heading = match path.contains('{') || method != "get" {
         true => path.into(),
         false => format!("<a href='{root}{path}'>{path}</a>"),
     };
     format!(
-        "<section id='{}'><h3>GET {heading}</h3><p>{}</p>{}{returns}</section>",
+        "<section id='{}'><h3>{} {heading}</h3><p>{}</p>{}{takes}{returns}</section>",
         text(&operation["operationId"]),
+        method.to_uppercase(),
         prose(text(&operation["summary"])),
         table(parameters)
     )
@@ -99,6 +107,10 @@ fn type_of(schema: &Value) -> String {
         either(choices, |choice| text(choice).into())
     } else if schema["type"] == "array" {
         format!("list of {}", type_of(&schema["items"]))
+    } else if schema["properties"].is_object() {
+        let fields =
+            members(&schema["properties"]).map(|(name, it)| format!("{name}: {}", type_of(it)));
+        format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
     } else if let Some(most) = schema["maximum"]
         .as_u64()
         .filter(|_| schema["default"].is_number())

@@ -1,0 +1,71 @@
+//! A key that really signs, for transactions that a node is to judge.
+
+use bitcoin::absolute::LockTime;
+use bitcoin::hashes::{Hash, hash160};
+use bitcoin::secp256k1::{Message, Secp256k1, SecretKey};
+use bitcoin::transaction::Version;
+use bitcoin::{Amount, Transaction, TxIn, TxOut};
+
+use crate::cashaddr::{self, Kind};
+use crate::node::signatures::{SIGHASH_ALL, digest};
+use crate::{Coin, Tx, script};
+
+#[derive(Clone, Copy)]
+pub struct Signer(SecretKey);
+
+impl Signer {
+    /// The same key for the same number.
+    pub fn new(number: u8) -> Self {
+        let mut secret = [1; 32];
+        secret[31] = number;
+        Self(SecretKey::from_slice(&secret).expect("it is below the curve's order"))
+    }
+
+    /// On regtest.
+    pub fn address(&self) -> String {
+        cashaddr::encode("bchreg", Kind::KeyHash, &self.key_hash())
+    }
+
+    pub fn script(&self) -> Vec<u8> {
+        script::p2pkh(&self.key_hash())
+    }
+
+    /// An action, and then the rest of the coin as output 1, but for a fee of 500 satoshis.
+    pub fn post(&self, coin: Coin, text: &str) -> Tx {
+        let post = script::memo(0x02, &[text.as_bytes()]);
+        self.spend(coin, &[(0, post), (coin.sats - 500, self.script())])
+    }
+
+    /// Each output is its satoshis and its script.
+    pub fn spend(&self, coin: Coin, outputs: &[(u64, Vec<u8>)]) -> Tx {
+        let output = |sats, script: Vec<u8>| TxOut {
+            value: Amount::from_sat(sats),
+            script_pubkey: script.into(),
+        };
+        let mut transaction = Transaction {
+            version: Version::TWO,
+            lock_time: LockTime::ZERO,
+            input: vec![TxIn {
+                previous_output: coin.outpoint,
+                ..TxIn::default()
+            }],
+            output: (outputs
+                .iter()
+                .map(|(sats, script)| output(*sats, script.clone())))
+            .collect(),
+        };
+        let digest = digest(&transaction, 0, &output(coin.sats, self.script()));
+        let signature = Secp256k1::new().sign_ecdsa(&Message::from_digest(digest), &self.0);
+        let signature = [&signature.serialize_der()[..], &[SIGHASH_ALL]].concat();
+        transaction.input[0].script_sig = script::pushes(&[&signature, &self.public_key()]).into();
+        Tx::from(&transaction)
+    }
+
+    fn public_key(&self) -> [u8; 33] {
+        self.0.public_key(&Secp256k1::new()).serialize()
+    }
+
+    fn key_hash(&self) -> [u8; 20] {
+        hash160::Hash::hash(&self.public_key()).to_byte_array()
+    }
+}
