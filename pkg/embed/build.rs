@@ -28,6 +28,7 @@ fn main() -> Result<()> {
     }
 
     compile(&workspace.canonicalize()?, &out_dir)?;
+    println!("cargo::metadata=generated={}", out_dir.display());
 
     let mut files = vec![
         ("generated/glue.js".into(), out_dir.join("glue.js")),

@@ -5,6 +5,7 @@ import { copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
+import { licences } from './licences.js';
 import { pack } from '../src/packing.js';
 
 // What Rust turns on by default.
@@ -40,6 +41,20 @@ async function bundle(format) {
     // The entries share one decoder, so the default one also starts a library's `/slim`.
     output: { format, dir: `dist/${format}`, chunkFileNames: 'shared.js', comments: false },
   });
+  // Apart, so that the other entries stay as they are. Its libraries are inside it.
+  const { output } = await build({
+    input: 'src/wallet.js',
+    platform: 'neutral',
+    plugins: [{ name: 'entries', resolveId: keepEntry }],
+    output: { format, dir: `dist/${format}`, comments: false },
+  });
+  writeFileSync('dist/LICENSES.txt', licences(output));
+}
+
+function keepEntry(source, importer) {
+  const [, entry] = /^\.\.?\/((?:index|slim|client)\.js)$/.exec(source) ?? [];
+  const isOurs = entry && !importer.includes('node_modules');
+  return isOurs ? { id: `./${entry}`, external: true, moduleSideEffects: true } : null;
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));

@@ -32,14 +32,22 @@ async function collect(iterable) {
 
 test('each method asks for its operation’s route', async () => {
   const { paths } = await (await fetch(`${stage.url}/v1/openapi.json`)).json();
-  for (const [path, { get }] of Object.entries(paths)) {
-    if (get.operationId === 'events') continue;
-    const values = { txid: /polls/.test(path) ? poll : txid, address: alice, topic: TOPIC, q: 'o' };
-    const names = (get.parameters ?? []).filter((it) => it.required).map((it) => it.name);
+  const { raw: hex } = await memo.transaction(txid);
+  for (const [path, { get, post }] of Object.entries(paths)) {
+    const { operationId, parameters = [] } = get ?? post;
+    if (operationId === 'events') continue;
+    const values = {
+      txid: /polls/.test(path) ? poll : txid,
+      address: alice,
+      topic: TOPIC,
+      q: 'o',
+      hex,
+    };
+    const names = post ? ['hex'] : parameters.filter((it) => it.required).map((it) => it.name);
     const asked = [];
     const spy = (url, init) => (asked.push(url), fetch(url, init));
     const client = new MemoClient(stage.url, { viewer: bob, fetch: spy });
-    const result = client[get.operationId](...names.map((name) => values[name]));
+    const result = client[operationId](...names.map((name) => values[name]));
     await (result.page?.() ?? result);
 
     const filled = path.replace(/{(\w+)}/, (_, name) => encodeURIComponent(values[name]));

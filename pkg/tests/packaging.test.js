@@ -125,15 +125,27 @@ for (const [name, consume] of Object.entries(CONSUMERS)) {
   });
 }
 
-test('all that the default entry loads is at most 60 KB gzipped', async (t) => {
-  const { requests } = await firstLog(browser, `${project.url}/bare.html`);
-  const paths = requests.map((url) => new URL(url).pathname);
-  const sizes = paths
-    .filter((path) => path.includes('memo-decoder'))
-    .map((path) => gzipSync(readFileSync(project.path(path))).length);
-  const total = sizes.reduce((sum, size) => sum + size);
-  t.diagnostic(`${total} bytes in ${sizes.length} files`);
-  assert.ok(total <= 60_000, `${total}`);
+for (const [entry, page, limit] of [
+  ['the default entry', 'bare.html', 60_000],
+  ['the wallet', 'wallet.html', 130_000],
+]) {
+  test(`all that ${entry} loads is at most ${limit} bytes gzipped`, async (t) => {
+    const { requests } = await firstLog(browser, `${project.url}/${page}`);
+    const paths = requests.map((url) => new URL(url).pathname);
+    const sizes = paths
+      .filter((path) => path.includes('memo-decoder'))
+      .map((path) => gzipSync(readFileSync(project.path(path))).length);
+    const total = sizes.reduce((sum, size) => sum + size);
+    t.diagnostic(`${total} bytes in ${sizes.length} files`);
+    assert.ok(total <= limit, `${total}`);
+  });
+}
+
+test('the wallet derives the same address by a bare module script and by require', async () => {
+  // BIP39's first test phrase, at Bitcoin Cash's usual path.
+  const address = 'bitcoincash:qqyx49mu0kkn9ftfj6hje6g2wfer34yfnq5tahq3q6';
+  assert.equal(await visit('wallet.html'), address);
+  assert.equal(await project.node('wallet.cjs'), `${address}\n`);
 });
 
 test('a bundle keeps the start-up when it imports one function, or only /slim’s', async () => {
@@ -189,6 +201,14 @@ test('publint finds nothing', async () => {
 });
 
 test('its types resolve in every mode', async () => {
-  const args = [project.tarball, '--no-definitely-typed', '--entrypoints', '.', 'slim', 'client'];
+  const args = [
+    project.tarball,
+    '--no-definitely-typed',
+    '--entrypoints',
+    '.',
+    'slim',
+    'client',
+    'wallet',
+  ];
   assert.match(await tool('attw', args), /No problems found/);
 });

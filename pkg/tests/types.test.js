@@ -16,12 +16,12 @@ after(() => rmSync(folder, { recursive: true }));
 // `Shape` forgets what OpenAPI does not say: which strings there are, and the decoder's fields.
 const PRELUDE = `
   import type * as Memo from '${ROOT}pkg/dist/esm/index.js';
-  import type { List, MemoClient } from '${ROOT}pkg/dist/esm/client.js';
+  import type { MemoClient } from '${ROOT}pkg/dist/esm/client.js';
   type Shape<T> = T extends string ? string
     : T extends Memo.Action | Memo.Rejection ? object
     : T extends object ? { [K in keyof T]-?: Shape<Exclude<T[K], undefined>> } : T;
   type Same<A, B> = [A, B] extends [B, A] ? true : false;
-  type Reply<T> = T extends List<infer Item> ? { items: Item[], next: string | null } : Awaited<T>;
+  type Reply<T> = T extends { page(): infer Page } ? Awaited<Page> : Awaited<T>;
 `;
 
 function assertCompiles(name, lines) {
@@ -82,20 +82,22 @@ test('the client has every operation, with its parameters and its reply', async 
   const stage = await Stage.start();
   t.after(() => stage.close());
   const { paths, components } = await (await fetch(`${stage.url}/v1/openapi.json`)).json();
-  const operations = Object.values(paths).map(({ get }) => get);
+  const operations = Object.values(paths).map(({ get, post }) => get ?? post);
   const setByTheClient = ['lastEventId', 'name'];
-  const lines = operations.flatMap(({ operationId: name, parameters = [], responses }) => {
-    const options = parameters
-      .filter((it) => it.in === 'query' && !it.required && !setByTheClient.includes(it.name))
-      .map((it) => it.name);
-    const method = `MemoClient['${name === 'events' ? 'live' : name}']`;
-    const place = parameters.filter((it) => it.required).length;
-    const known = `keyof NonNullable<Parameters<${method}>[${place}]>`;
-    const takes = `const ${name}Options: (${known})[] = ${JSON.stringify(options)};`;
-    // The host's own routes are described only in part.
-    if (name === 'events' || name === 'status') return [takes];
-    const reply = typeOf(responses[200].content['application/json'].schema, components.schemas);
-    return [takes, same(`${name}Reply`, `Shape<Reply<ReturnType<${method}>>>`, reply)];
-  });
+  const lines = operations.flatMap(
+    ({ operationId: name, parameters = [], requestBody, responses }) => {
+      const options = parameters
+        .filter((it) => it.in === 'query' && !it.required && !setByTheClient.includes(it.name))
+        .map((it) => it.name);
+      const method = `MemoClient['${name === 'events' ? 'live' : name}']`;
+      const place = parameters.filter((it) => it.required).length + (requestBody ? 1 : 0);
+      const known = `keyof NonNullable<Parameters<${method}>[${place}]>`;
+      const takes = `const ${name}Options: (${known})[] = ${JSON.stringify(options)};`;
+      // The host's own routes are described only in part.
+      if (name === 'events' || name === 'status') return [takes];
+      const reply = typeOf(responses[200].content['application/json'].schema, components.schemas);
+      return [takes, same(`${name}Reply`, `Shape<Reply<ReturnType<${method}>>>`, reply)];
+    },
+  );
   assertCompiles('client', lines);
 });

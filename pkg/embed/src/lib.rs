@@ -1,5 +1,5 @@
-//! The npm package's `slim.js` and `client.js` with all that they load, for a page
-//! that is served without Node or a bundler.
+//! The npm package's `slim.js` and `client.js` with all that they load, which a host
+//! serves under `/memo-decoder/`.
 
 /// Each file's path, as under `pkg/src`, and its content.
 pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

@@ -328,6 +328,37 @@ export class MemoClient {
   }
 
   /**
+   * Sends a signed transaction. A repeat gets the same reply.
+   * @param {string} hex
+   * @param {Pick<Api.RequestOptions, "signal">} [options]
+   * @returns {Promise<{ txid: string, visible: boolean }>}
+   */
+  async broadcast(hex, { signal } = {}) {
+    const reply = await this.#http.json(['broadcast'], {}, signal, { hex });
+    return /** @type {{ txid: string, visible: boolean }} */ (reply);
+  }
+
+  /**
+   * What an address can spend now. `feeRate` is the node's, in satoshis for each byte.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Api.Coin, { feeRate: number | null }>}
+   */
+  coins(address, options) {
+    return this.#list(['coins', address], options);
+  }
+
+  /**
+   * Any transaction. A node without `txindex` may need the `height` of its block.
+   * @param {string} txid
+   * @param {Api.RequestOptions & { height?: number | null }} [options]
+   * @returns {Promise<{ hex: string }>}
+   */
+  rawTransaction(txid, options) {
+    return this.#get(['raw', txid], options);
+  }
+
+  /**
    * @template Body
    * @param {string[]} path
    * @param {Api.RequestOptions & { q?: string, cursor?: string | undefined }} [options]
@@ -340,10 +371,10 @@ export class MemoClient {
   }
 
   /**
-   * @template Item
+   * @template Item, Extra
    * @param {string[]} path
    * @param {Api.ListOptions & { q?: string }} [options]
-   * @returns {List<Item>}
+   * @returns {List<Item, Extra>}
    */
   #list(path, options) {
     return new List((cursor = options?.cursor) => this.#get(path, { ...options, cursor }));

@@ -9,9 +9,9 @@ export class ApiError extends Error {
   /**
    * @param {ApiErrorCode} code
    * @param {string} message
-   * @param {{ status?: number, parameter?: string | undefined, cause?: unknown }} [details]
+   * @param {{ status?: number, parameter?: string | undefined, problem?: string | undefined, cause?: unknown }} [details]
    */
-  constructor(code, message, { status, parameter, cause } = {}) {
+  constructor(code, message, { status, parameter, problem, cause } = {}) {
     super(message, cause === undefined ? {} : { cause });
     this.name = 'ApiError';
     /** Stable, unlike the message. */
@@ -20,6 +20,8 @@ export class ApiError extends Error {
     this.status = status;
     /** The parameter that the host refused. */
     this.parameter = parameter;
+    /** The host's own code on the routes for wallets, such as `rejected`. */
+    this.problem = problem;
   }
 }
 
@@ -53,13 +55,19 @@ export class Http {
    * @param {string[]} path
    * @param {Query} query
    * @param {AbortSignal | undefined} signal
+   * @param {object} [body] Makes it a POST.
    * @returns {Promise<Response>} A successful one.
    */
-  async open(path, query, signal) {
+  async open(path, query, signal, body) {
     const url = this.#url(path, query);
     // Browsers refuse a `fetch` that is called as a method of something else.
     const fetch = this.#fetch;
-    const response = await fetch(url, { signal: signal ?? null }).catch(
+    const post = body && {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    };
+    const response = await fetch(url, { signal: signal ?? null, ...post }).catch(
       (/** @type {unknown} */ cause) => {
         signal?.throwIfAborted();
         throw new ApiError('network', `cannot reach ${url.origin}`, { cause });
@@ -73,10 +81,11 @@ export class Http {
    * @param {string[]} path
    * @param {Query} query
    * @param {AbortSignal | undefined} signal
+   * @param {object} [body]
    * @returns {Promise<unknown>}
    */
-  async json(path, query, signal) {
-    const response = await this.open(path, query, signal);
+  async json(path, query, signal, body) {
+    const response = await this.open(path, query, signal, body);
     return response.json().catch((/** @type {unknown} */ cause) => {
       signal?.throwIfAborted();
       const { status, url } = response;
@@ -112,9 +121,15 @@ async function refusal(response) {
   const { status } = response;
   /** @type {unknown} */
   const body = await response.json().catch(() => null);
-  const problem = /** @type {{ detail?: string, parameter?: string } | null} */ (body);
+  const problem = /** @type {{ detail?: string, parameter?: string, code?: string } | null} */ (
+    body
+  );
   const isPassing = status >= 500 || status === 408 || status === 429;
   const code = isPassing ? 'unavailable' : status === 404 ? 'notFound' : 'badRequest';
   const message = problem?.detail ?? `${response.url} answered ${status}`;
-  return new ApiError(code, message, { status, parameter: problem?.parameter });
+  return new ApiError(code, message, {
+    status,
+    parameter: problem?.parameter,
+    problem: problem?.code,
+  });
 }

@@ -4,11 +4,12 @@
  * A list that the host serves in pages. Nothing is fetched until it is asked for, and each
  * iteration starts again.
  * @template Item
+ * @template [Extra=object] What each page has besides its items.
  */
 export class List {
   #fetchPage;
 
-  /** @param {(cursor: string | undefined) => Promise<Page<Item>>} fetchPage */
+  /** @param {(cursor: string | undefined) => Promise<Page<Item> & Extra>} fetchPage */
   constructor(fetchPage) {
     this.#fetchPage = fetchPage;
   }
@@ -16,13 +17,13 @@ export class List {
   /**
    * One page. It may be short or empty and still have a `next`.
    * @param {string} [cursor] An earlier page's `next`.
-   * @returns {Promise<Page<Item>>}
+   * @returns {Promise<Page<Item> & Extra>}
    */
   page(cursor) {
     return this.#fetchPage(cursor);
   }
 
-  /** @returns {AsyncGenerator<Page<Item>, void, undefined>} */
+  /** @returns {AsyncGenerator<Page<Item> & Extra, void, undefined>} */
   async *pages() {
     let page = await this.page();
     yield page;

@@ -4,7 +4,7 @@
 /** @import { Action, ActionName, DecodedTransaction, Network } from "../decoder/types.js" */
 /** @import { LiveFeed } from "./feed.js" */
 
-/** @typedef {(url: URL, init: { signal: AbortSignal | null }) => Promise<Response>} Fetch */
+/** @typedef {(url: URL, init: { signal: AbortSignal | null, method?: string, headers?: Record<string, string>, body?: string }) => Promise<Response>} Fetch */
 
 /**
  * @typedef {object} ClientOptions
@@ -121,6 +121,13 @@
  */
 
 /**
+ * `height` is null while it is pending.
+ * @typedef {{ txid: string, vout: number, satoshis: number, height: number | null, token: CashToken | null }} Coin
+ */
+
+/** @typedef {{ category: string, amount: string, nft: { capability: string, commitment: string } | null }} CashToken */
+
+/**
  * @typedef {object} HostStatus
  * @property {string} status
  * @property {string | null} reason
@@ -131,6 +138,7 @@
  * @property {number | null} finalHeight
  * @property {number | null} nodeHeight
  * @property {number} [unverifiedTransactions] Mined ones whose authors the node could not prove.
+ * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`.
  * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string }} plugin
  */

@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { parseAddress } from '../../../pkg/dist/esm/index.js';
 
 const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
 export const TARGET = resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? 'target');
@@ -14,13 +15,19 @@ export const TARGET = resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? 'targe
 export const wire = (txid) => Buffer.from(txid, 'hex').reverse();
 
 export class Stage {
-  #process = spawn(resolve(TARGET, 'release/memo-stage'), { stdio: ['pipe', 'pipe', 'inherit'] });
-  #answers = createInterface({ input: this.#process.stdout })[Symbol.asyncIterator]();
-  #exit = once(this.#process, 'exit');
+  #process;
+  #answers;
+  #exit;
   url = '';
 
-  static async start() {
+  static async start({ isReadOnly = false } = {}) {
     const stage = new Stage();
+    const flags = isReadOnly ? ['--read-only'] : [];
+    stage.#process = spawn(resolve(TARGET, 'release/memo-stage'), flags, {
+      stdio: ['pipe', 'pipe', 'inherit'],
+    });
+    stage.#answers = createInterface({ input: stage.#process.stdout })[Symbol.asyncIterator]();
+    stage.#exit = once(stage.#process, 'exit');
     stage.url = (await stage.#answer()).url;
     return stage;
   }
@@ -48,6 +55,35 @@ export class Stage {
 
   address(person) {
     return this.#ask({ command: 'address', person });
+  }
+
+  /** Sends one transaction with these outputs, each `{ satoshis, script }`. */
+  pay(outputs) {
+    return this.#ask({ command: 'pay', outputs });
+  }
+
+  /** A coin for each amount. */
+  fund(address, amounts = [1_000_000]) {
+    const { script } = parseAddress(address, { network: 'regtest' });
+    return this.pay(amounts.map((satoshis) => ({ satoshis, script })));
+  }
+
+  /** In hex, and in order of arrival. */
+  mempool() {
+    return this.#ask({ command: 'mempool' });
+  }
+
+  /** In satoshis for 1,000 bytes. */
+  setRelayFee(satoshis) {
+    return this.#ask({ command: 'setRelayFee', satoshis });
+  }
+
+  stopNode() {
+    return this.#ask({ command: 'stopNode' });
+  }
+
+  startNode() {
+    return this.#ask({ command: 'startNode' });
   }
 
   evict(txid) {
