@@ -12,14 +12,13 @@ SITE := $${CARGO_TARGET_DIR:-target}/web-demo
 
 .PHONY: build host dist demo test test-rust test-js bench bench-js
 
-# The binaries, pkg/ ready for `npm pack`, and the web demo as a folder for any file server.
+# The binaries, pkg/ ready for `npm pack`, and the web page as a folder for any file server.
 build: host
 	"$(RELEASE)/memo-js" pkg/src
 	$(NODE) npm run --silent build
-	rm -rf "$(SITE)" && mkdir "$(SITE)"
-	cp -RL web-demo/index.html web-demo/assets web-demo/memo-decoder "$(SITE)"
+	$(NODE) node web-demo/build.js "$(SITE)"
 
-# The binaries alone, which need no Node.
+# The binaries alone.
 host:
 	$(CARGO) build --release $(SCOPE)
 
@@ -30,7 +29,7 @@ dist:
 
 # The workspace's features, so that `make test` reuses this, but only two of its binaries.
 demo:
-	@echo "A first build takes about ten minutes on two cores. Later ones take seconds."
+	@echo "A first build takes about 12 minutes on two cores. Later ones take seconds."
 	$(CARGO) build --release $(SCOPE) --bin memo-host --bin memo-demo
 	@"$(RELEASE)/memo-demo"
 

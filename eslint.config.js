@@ -3,10 +3,10 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const TOOLING = ['*.js', '**/tests/**', 'pkg/bench/**', 'pkg/scripts/**', 'web-demo/scripts/**'];
+const TOOLING = ['*.js', '**/tests/**', 'pkg/bench/**', 'pkg/scripts/**', 'web-demo/build.js'];
 
 export default defineConfig(
-  globalIgnores(['**/target', 'pkg/dist', 'pkg/src/generated', 'web-demo/memo-decoder']),
+  globalIgnores(['**/target', 'pkg/dist', 'pkg/src/generated']),
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   {
@@ -15,8 +15,8 @@ export default defineConfig(
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
   {
-    files: ['web-demo/**/*.js'],
-    languageOptions: { globals: globals.browser },
+    files: ['web-demo/src/**/*.{js,jsx}'],
+    languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   {
     // The package runs anywhere, and no `any` may pass through it.

@@ -1,6 +1,10 @@
 # From the top of the checkout: docker build --file host/deploy/Dockerfile --tag memo-host .
 
+FROM node:22-bookworm-slim AS node
+
 FROM rust:1.95-bookworm AS build
+# Node bundles the web page.
+COPY --from=node /usr/local /usr/local
 WORKDIR /source
 COPY . .
 RUN make dist

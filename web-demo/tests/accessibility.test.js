@@ -3,7 +3,9 @@ import test from 'node:test';
 
 import axe from 'axe-core';
 
-import { open, post, press, shows, startStage } from './support/browser.js';
+import { parseAddress, toBytes } from '../../pkg/dist/esm/index.js';
+import { follow, open, post, press, shows, startStage } from './support/browser.js';
+import { choosePassphrase, findAccount } from './support/forms.js';
 import { wire } from './support/stage.js';
 import { transaction } from './support/story.js';
 
@@ -43,16 +45,64 @@ for (const [name, screen] of Object.entries(SCREENS)) {
     for (const [address, sign] of VIEWS) {
       await page.goto(`${stage.url}/#/${address}`);
       await page.locator(sign).first().waitFor();
-      const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
-      assert.deepEqual(
-        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
-        [],
-        address,
-      );
-      const overflow = await page.locator('html').evaluate((it) => it.scrollWidth - it.clientWidth);
-      assert.ok(overflow <= 0, `${address} is ${overflow}px too wide`);
+      await assertAccessible(page, address);
     }
   });
+
+  test(`on ${name}, so does every step of an account's owner`, async (t) => {
+    const page = await open(t, `${stage.url}/#/wallet`, { ...screen, reducedMotion: 'reduce' });
+    await page.evaluate(axe.source);
+    const check = async (sign) => {
+      await page.locator(sign).first().waitFor();
+      await assertAccessible(page, sign);
+    };
+    await follow(page, 'Bring your account');
+    await findAccount(page, `${'abandon '.repeat(11)}about`);
+    await check('.choice .mono');
+    await follow(page, 'Create an account');
+    await choosePassphrase(page);
+    await check('.choice');
+    await press(page, 'Create the account');
+    await check('.seed');
+    await press(page, 'I have written them down');
+    await press(page, 'Check');
+    await check('[role=alert]');
+    await press(page, 'Show the key');
+    await check('dialog .seed');
+    await press(page, 'Close');
+
+    const address = await page.locator('#address').textContent();
+    await stage.act(1, 0x06, toBytes(parseAddress(address, { network: 'regtest' }).hash));
+    await check('#unread');
+    await follow(page, 'Feed');
+    await page.getByLabel('Write a post').fill('A draft');
+    await check('.order .notice');
+    await stage.fund(address);
+    await follow(page, 'Latest');
+    await post(page, root).getByRole('button', { name: 'Tip: ' }).click();
+    await check('dialog [aria-disabled=false]');
+    await press(page, 'Close');
+    await press(page, 'Make a poll');
+    await check('dialog select');
+    await page.goto(`${stage.url}/#/notifications`);
+    await check('article');
+    await page.goto(`${stage.url}/#/wallet`);
+    await press(page, 'Lock');
+    await check('[type=password]');
+  });
+}
+
+async function assertAccessible(page, what) {
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
+  assert.deepEqual(
+    violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+    [],
+    what,
+  );
+  for (const box of await page.locator('html, dialog').all()) {
+    const overflow = await box.evaluate((it) => it.scrollWidth - it.clientWidth);
+    assert.ok(overflow <= 0, `${what} is ${overflow}px too wide`);
+  }
 }
 
 test('the keyboard skips the bar, and a new view takes the focus', async (t) => {
@@ -63,7 +113,7 @@ test('the keyboard skips the bar, and a new view takes the focus', async (t) => 
 
   await page.getByRole('link', { name: 'Composer' }).press('Enter');
   await shows(page.locator('h1:focus'), 'Composer');
-  assert.equal(await page.title(), 'Composer · Memo Explorer');
+  assert.equal(await page.title(), 'Composer · Memo');
 });
 
 test('the chosen theme outlasts a reload', async (t) => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 
 import { clipboard, follow, open, press, shows, startStage } from './support/browser.js';
+import { fillComposer } from './support/forms.js';
 import { addressOf, transaction } from './support/story.js';
 
 const stage = await startStage();
@@ -78,19 +79,7 @@ test('every action can be composed, and it and its fields are explained', async 
 
   for (const [action, label] of choices) {
     await picker.selectOption(action);
-    await page.locator('main').evaluate(
-      (main, { address, signature }) => {
-        for (const control of main.querySelectorAll('input, textarea')) {
-          if (control.placeholder.includes('hex')) control.value = 'ab'.repeat(32);
-          else if (control.placeholder.includes('CashAddr')) control.value = address;
-          else control.value = control.value.replace('""', `"${signature}"`) || 'some text';
-        }
-        const network = main.querySelectorAll('select')[1];
-        network.value = 'regtest';
-        network.dispatchEvent(new Event('input', { bubbles: true }));
-      },
-      { address: addressOf('alice'), signature: `${'11'.repeat(64)}41` },
-    );
+    await fillComposer(page, addressOf('alice'));
 
     assert.deepEqual(await page.locator('.notice').allTextContents(), [], action);
     assert.match(

@@ -74,15 +74,21 @@ test('a field is explained on hover, and by the keyboard', async (t) => {
 test('the map has every byte of every recorded transaction, once and in order', async (t) => {
   const page = await inspector(t);
   const maps = await input(page).evaluate(
-    (box, inputs) =>
-      inputs.map((hex) => {
+    async (box, inputs) => {
+      const all = [];
+      for (const hex of inputs) {
         box.value = hex;
         box.dispatchEvent(new Event('input'));
-        return [...document.querySelectorAll('.byte-field')].map((it) => [
-          it.dataset.kind,
-          it.textContent,
-        ]);
-      }),
+        await new Promise((resolve) => setTimeout(resolve));
+        all.push(
+          [...document.querySelectorAll('.byte-field')].map((it) => [
+            it.dataset.kind,
+            it.textContent,
+          ]),
+        );
+      }
+      return all;
+    },
     transactions.map(({ hex }) => hex),
   );
 

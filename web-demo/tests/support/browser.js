@@ -13,8 +13,8 @@ const browser = await launchChromium();
 after(() => browser.close());
 
 /** A host that ends with the test `t`, or without one, with the file. */
-export async function startStage(t) {
-  const stage = await Stage.start();
+export async function startStage(t, options) {
+  const stage = await Stage.start(options);
   if (t) t.after(() => stage.close());
   else after(() => stage.close());
   return stage;
@@ -56,8 +56,8 @@ export function clipboard(page) {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
-export function press(page, name) {
-  return page.getByRole('button', { name, exact: true }).click();
+export function press(scope, name) {
+  return scope.getByRole('button', { name, exact: true }).click();
 }
 
 export function follow(scope, name) {

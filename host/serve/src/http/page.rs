@@ -1,4 +1,4 @@
-//! The web demo at `/`, and the files that it loads.
+//! The web page at `/`, and the files that it loads.
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,7 @@ use headers::{ETag, HeaderMapExt, IfNoneMatch};
 use super::entity_tag;
 
 const INDEX: &str = include_str!("../../../../web-demo/index.html");
-/// Each file under `web-demo/assets`, by its path there.
+/// The page's styles and its bundled scripts, by their paths under `assets`.
 static ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 /// The page's own policy, and the one directive that a meta tag cannot carry.
@@ -52,7 +52,7 @@ impl File {
             (header::CONTENT_TYPE, self.content_type),
             (header::CONTENT_SECURITY_POLICY, &POLICY),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            // The names carry no hash, and a new host must not meet an old module.
+            // Most names carry no hash, and a new host must not meet an old module.
             (header::CACHE_CONTROL, "no-cache"),
         ];
         let cached = request.typed_get::<IfNoneMatch>();
@@ -71,6 +71,7 @@ fn content_type(path: &str) -> &'static str {
         Some("/") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("js") => "text/javascript; charset=utf-8",
+        Some("txt") => "text/plain; charset=utf-8",
         Some("svg") => "image/svg+xml",
         Some("wasm") => "application/wasm",
         _ => "application/octet-stream",

@@ -1,0 +1,136 @@
+// The inspector. Decoding is in the page; a host is asked only to look up a txid.
+
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { MemoError, toHex } from '#pkg/slim.js';
+import { client } from '../host/live.js';
+import { link, replaceRoute } from '../routes.js';
+import { announce } from '../ui/announce.js';
+import { explain } from '../ui/format.js';
+import { useResult } from '../ui/hooks.js';
+import { Button, Heading, Notice } from '../ui/widgets.jsx';
+import { InspectorForm } from './form.jsx';
+import { UNKNOWN_OUTPUT, inputFrom, linkTo, readInput } from './input.js';
+import { inspect, isTxid } from './inspect.js';
+import { Report, summary } from './report.jsx';
+
+/** @import { Transaction } from '#pkg/client.js' */
+/** @import { Input } from './input.js' */
+/** @import { Inspection } from './inspect.js' */
+/** @typedef {{ inspection?: Inspection, txid?: string, error?: unknown }} Outcome */
+
+const LOOKS_LIKE_A_TXID = 'These 32 bytes look like a txid. A host can supply its transaction.';
+
+/** @param {import('../routes.js').Route} props */
+export function InspectorView({ query }) {
+  const [typed, setTyped] = useState(() => inputFrom(Object.fromEntries(query)));
+  const [wanted, setWanted] = useState(query.get('txid'));
+  const { value: fetched, error: refusal } = useResult(
+    async () => (wanted ? lookUp(wanted) : null),
+    [wanted],
+  );
+  const input = fetched?.input ?? typed;
+  const outcome = useMemo(() => decode(input), [input]);
+  useLayoutEffect(() => {
+    replaceRoute(wanted && !fetched ? link('inspect', { txid: wanted }) : linkTo(input));
+    const { inspection, txid, error } = outcome;
+    announce(
+      inspection ? summary(inspection) : txid ? LOOKS_LIKE_A_TXID : error ? explain(error) : '',
+    );
+  }, [outcome, wanted]);
+  /** @param {Partial<Input>} change */
+  const onChange = (change) => {
+    setTyped((before) => ({ ...(fetched?.input ?? before), ...change }));
+    setWanted(null);
+  };
+  const waiting = refusal ? (
+    <Notice tone="danger">The host did not supply this transaction. {explain(refusal)}</Notice>
+  ) : (
+    <p class="empty">Fetching the transaction…</p>
+  );
+  return (
+    <div class="stack">
+      <Heading title="Inspector">
+        See what every byte means. What you paste is decoded in this page, and sent nowhere.
+      </Heading>
+      {wanted && fetched && (
+        <div role="status">
+          <Origin txid={wanted} claim={fetched.claim} decoded={outcome.inspection?.decoded} />
+        </div>
+      )}
+      <div class="workbench columns even">
+        <InspectorForm input={input} isWrong={!!outcome.error} onChange={onChange} />
+        <div class="result">
+          {wanted && !fetched ? waiting : <Result {...outcome} onLookUp={setWanted} />}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+/**
+ * @param {Input} input
+ * @returns {Outcome}
+ */
+function decode(input) {
+  try {
+    const given = readInput(input);
+    if (!given) return {};
+    if (!given.shape && isTxid(given.bytes)) return { txid: toHex(given.bytes) };
+    return { inspection: inspect(given.bytes, given.shape, given.options) };
+  } catch (error) {
+    return { error };
+  }
+}
+
+/** @param {string} txid */
+async function lookUp(txid) {
+  const [claim, { network }] = await Promise.all([
+    client.peek().transaction(txid),
+    client.peek().status(),
+  ]);
+  const spent = claim.spent.map((output) => output?.script || UNKNOWN_OUTPUT).join(',');
+  return { claim, input: inputFrom({ hex: claim.raw, spent, network: network ?? '' }) };
+}
+
+/** @param {Outcome & { onLookUp: (txid: string) => void }} props */
+function Result({ inspection, txid, error, onLookUp }) {
+  if (inspection) return <Report inspection={inspection} />;
+  if (txid)
+    return (
+      <div class="card row apart">
+        <p>{LOOKS_LIKE_A_TXID}</p>
+        <Button onClick={() => onLookUp(txid)}>Look it up</Button>
+      </div>
+    );
+  if (error)
+    return (
+      <Notice tone="danger">
+        {explain(error)}
+        {error instanceof MemoError && <code> ({error.code})</code>}
+      </Notice>
+    );
+  return <p class="empty">Its actions, its signer and a map of its bytes will appear here.</p>;
+}
+
+/** @param {{ txid: string, claim: Transaction, decoded: Inspection['decoded'] | undefined }} props */
+function Origin({ txid, claim, decoded }) {
+  if (
+    !decoded ||
+    !('txid' in decoded) ||
+    decoded.txid !== txid.toLowerCase() ||
+    decoded.signer !== claim.signer
+  ) {
+    return (
+      <Notice tone="danger">
+        These bytes do not have the txid or the signer that the host claims.
+      </Notice>
+    );
+  }
+  const place = claim.height === null ? 'pending' : `in block ${claim.height}`;
+  return (
+    <Notice tone="good">
+      Fetched from the host, where it is {place}, and decoded again in this page. The txid and the
+      signer match.
+    </Notice>
+  );
+}

@@ -1,0 +1,36 @@
+// What has been typed and not sent. It outlasts a failure, a closed dialog and a reload.
+
+import { readJson, write, writeJson } from '../ui/storage.js';
+
+/**
+ * @template {Record<string, string | string[]>} Fields
+ * @param {string} name
+ * @param {Fields} blank
+ */
+export function draftOf(name, blank) {
+  const key = `memo-draft-${name}`;
+  const load = () => ({ ...blank, ...readJson(key, /** @type {Partial<Fields>} */ ({})) });
+  const fields = load();
+  const isNow = (/** @type {Fields} */ other) => JSON.stringify(load()) === JSON.stringify(other);
+  /** @param {Partial<Fields>} change */
+  const set = (change) => {
+    writeJson(key, { ...load(), ...change });
+    if (isNow(blank)) write(key, null);
+  };
+  return {
+    fields,
+    set,
+    /**
+     * The props of a `Field`.
+     *
+     * @param {keyof Fields} field
+     */
+    bind: (field) => ({
+      value: String(fields[field]),
+      onValue: (/** @type {string} */ value) =>
+        set(/** @type {Partial<Fields>} */ ({ [field]: value })),
+    }),
+    /** Unless more has been typed since `fields` were read. */
+    clear: () => void (isNow(fields) && write(key, null)),
+  };
+}

@@ -1,0 +1,75 @@
+// What a form asks of the wallet, as data, so that the same order is quoted and then sent.
+
+import { changes } from '../host/connection.js';
+import { remember } from './own-actions.js';
+
+/** @import { ActionInput } from '#pkg/slim.js' */
+/** @import { Cost, Payment } from '#pkg/wallet/types.js' */
+/** @import { Wallet } from '../account/wallet.js' */
+
+/**
+ * @typedef {{ kind: 'publish', action: ActionInput, pay?: Payment[] }
+ *   | { kind: 'tip', post: string, author: string, satoshis: number }
+ *   | { kind: 'poll', question: string, options: string[], pollType: number }
+ *   | { kind: 'withdraw', address: string }} Order
+ */
+
+/**
+ * @param {ActionInput} action
+ * @returns {Order}
+ */
+export const publishing = (action) => ({ kind: 'publish', action });
+
+/**
+ * @param {Wallet} wallet
+ * @param {Order} order
+ * @returns {Promise<Cost>}
+ */
+export function quote(wallet, order) {
+  switch (order.kind) {
+    case 'publish':
+      return wallet.quote(order.action, { pay: order.pay });
+    case 'tip':
+      return wallet.quote(
+        { action: 'like', post: order.post },
+        { pay: [{ address: order.author, satoshis: order.satoshis }] },
+      );
+    case 'poll':
+      return wallet.quotePoll(order.question, order.options);
+    case 'withdraw':
+      return wallet.quoteWithdrawal(order.address);
+  }
+}
+
+/**
+ * @param {Wallet} wallet
+ * @param {Order} order
+ */
+export async function send(wallet, order) {
+  try {
+    const receipt = await carryOut(wallet, order);
+    remember(order, receipt.txid);
+    return receipt;
+  } finally {
+    // After a failure too, since a poll may have been sent in part.
+    changes.dispatchEvent(new Event('sent'));
+  }
+}
+
+/**
+ * @param {Wallet} wallet
+ * @param {Order} order
+ * @returns {Promise<Cost & { txid: string }>}
+ */
+function carryOut(wallet, order) {
+  switch (order.kind) {
+    case 'publish':
+      return wallet.publish(order.action, { pay: order.pay });
+    case 'tip':
+      return wallet.tip(order.post, order.satoshis);
+    case 'poll':
+      return wallet.poll(order.question, order.options, { pollType: order.pollType });
+    case 'withdraw':
+      return wallet.withdraw(order.address);
+  }
+}
