@@ -24,6 +24,7 @@ pub struct SimElectrum {
 struct State {
     blocks: Vec<Block>,
     is_down: bool,
+    knows_tokens: bool,
     connections: Vec<TcpStream>,
 }
 
@@ -53,6 +54,7 @@ impl SimElectrum {
         let state = Arc::new(Mutex::new(State {
             blocks: blocks.into(),
             is_down: false,
+            knows_tokens: true,
             connections: Vec::new(),
         }));
         let server = Self {
@@ -80,6 +82,12 @@ impl SimElectrum {
         server
     }
 
+    /// As ElectrumX, which agrees to protocol 1.5 and refuses the parameter for tokens.
+    pub fn without_tokens(self) -> Self {
+        self.state.lock().knows_tokens = false;
+        self
+    }
+
     /// As `ELECTRUM` takes it.
     pub fn url(&self) -> String {
         match self.fingerprint {
@@ -101,7 +109,7 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     while stream.read_line(&mut line)? > 0 {
         let request: Value = serde_json::from_str(&std::mem::take(&mut line))?;
         let method = request["method"].as_str().unwrap_or_default();
-        let reply = match answer(method, &request["params"], &state.lock().blocks) {
+        let reply = match answer(method, &request["params"], &state.lock()) {
             Some(result) => json!({ "id": request["id"], "result": result }),
             None => json!({ "id": request["id"], "error": { "code": 1, "message": "not found" } }),
         };
@@ -111,7 +119,8 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     Ok(())
 }
 
-fn answer(method: &str, params: &Value, blocks: &[Block]) -> Option<Value> {
+fn answer(method: &str, params: &Value, state: &State) -> Option<Value> {
+    let blocks = &state.blocks;
     let mut txs = (blocks.iter().zip(0..))
         .flat_map(|(it, height)| it.txs().iter().map(move |tx| (tx, height)));
     Some(match method {
@@ -124,7 +133,7 @@ fn answer(method: &str, params: &Value, blocks: &[Block]) -> Option<Value> {
             .0
             .hex()
             .into(),
-        "blockchain.scripthash.listunspent" => {
+        "blockchain.scripthash.listunspent" if state.knows_tokens || params[1].is_null() => {
             let mut unspent = Vec::new();
             for (tx, height) in txs {
                 for (vout, output) in (0..).zip(tx.decode().output) {

@@ -64,6 +64,14 @@ fn it_alone_serves_coins_with_their_tokens_where_the_node_may_not_be_asked() {
 }
 
 #[test]
+fn a_server_that_knows_no_tokens_gives_the_plain_coins() {
+    let mut it = funded();
+    let server = SimElectrum::tcp(it.chain.blocks()).without_tokens();
+    start(&mut it, &[server.url()]);
+    assert_eq!([it.satoshis(), it.satoshis()], [[1_000_000]; 2]);
+}
+
+#[test]
 fn it_fails_over_and_reconnects() {
     let mut it = funded();
     let servers = [

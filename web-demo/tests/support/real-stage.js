@@ -109,6 +109,7 @@ export class RealStage {
         NET: 'regtest',
         DAEMON_URL: `http://memo:secret@127.0.0.1:${rpc}`,
         DB_DIRECTORY: folder,
+        DB_ENGINE: 'leveldb',
         SERVICES: `tcp://127.0.0.1:${electrum}`,
         PEER_DISCOVERY: 'off',
         ALLOW_ROOT: '1',
@@ -149,6 +150,7 @@ export class RealStage {
 export async function until(check) {
   let cause;
   for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(50)) {
+    cause = undefined;
     if (await check().catch((error) => void (cause = error))) return;
   }
   throw new Error(`this never held: ${check}`, { cause });

@@ -87,11 +87,7 @@ impl CoinSource for Electrum {
         let hash = const_hex::encode(hash);
         let unspent: Vec<Unspent> = self.with_session(|session| {
             session.check_chain(anchor)?;
-            let params = match session.has_tokens {
-                true => json!([hash, "include_tokens"]),
-                false => json!([hash]),
-            };
-            session.call("blockchain.scripthash.listunspent", params)
+            session.list_unspent(&hash)
         })?;
         let candidates = unspent.into_iter().map(|it| {
             let coin = (!it.has_token || it.token_data.is_some()).then(|| Coin {

@@ -19,8 +19,8 @@ const REPLY_TIME: Duration = Duration::from_secs(20);
 pub struct Session {
     stream: BufReader<Box<dyn Stream>>,
     last_id: u64,
-    /// From protocol 1.5 on.
-    pub has_tokens: bool,
+    /// Its version does not tell: ElectrumX agrees to 1.5, and knows no tokens.
+    refuses_tokens: bool,
     checked: Option<BlockId>,
 }
 
@@ -35,12 +35,10 @@ impl Session {
         let mut session = Self {
             stream,
             last_id: 0,
-            has_tokens: false,
+            refuses_tokens: false,
             checked: None,
         };
-        let (_, version): (String, String) =
-            session.call("server.version", json!(["memo-host", ["1.4", "1.5.3"]]))?;
-        session.has_tokens = !version.starts_with("1.4");
+        session.call::<Value>("server.version", json!(["memo-host", ["1.4", "1.5.3"]]))?;
         Ok(session)
     }
 
@@ -57,6 +55,20 @@ impl Session {
             self.checked = anchor;
         }
         Ok(())
+    }
+
+    /// With CashTokens, if the server knows them.
+    pub fn list_unspent<T: DeserializeOwned>(&mut self, script_hash: &str) -> Result<T> {
+        const METHOD: &str = "blockchain.scripthash.listunspent";
+        if !self.refuses_tokens {
+            match self.call(METHOD, json!([script_hash, "include_tokens"])) {
+                Err(error) if error.is::<Refused>() => {}
+                outcome => return outcome,
+            }
+        }
+        let unspent = self.call(METHOD, json!([script_hash]))?;
+        self.refuses_tokens = true;
+        Ok(unspent)
     }
 
     pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: Value) -> Result<T> {
