@@ -48,11 +48,49 @@ test('a retry after a lost reply sends the same bytes, also after a restart and 
   await post(await newWallet(stage, { wif: first.wif }), 'spends its change');
   await stage.mine();
   const restarted = await newWallet(stage, { wif: first.wif, storage });
-  assert.equal((await restarted.send(payee, 1000, 'once')).txid, error.txid);
+  const { txid, isRepeat } = await restarted.send(payee, 1000, 'once');
+  assert.deepEqual([txid, isRepeat], [error.txid, true]);
   assert.equal(new Set([...first.sent, ...restarted.sent]).size, 1);
   assert.equal((await memo.sends(first.address).page()).items.length, 1);
 
   assert.notEqual((await restarted.send(payee, 1000, 'once')).txid, error.txid);
+});
+
+test('a listing that falls between another device’s coin and its change is asked for again', async () => {
+  let gaps = 0;
+  const relay = lying('/v1/coins', (page) => (gaps-- > 0 ? { ...page, items: [] } : page));
+  const phone = await fundedWallet(stage, [50_000], { relay });
+  await post(phone, 'first');
+  await post(await newWallet(stage, { wif: phone.wif }), 'spends its change');
+  gaps = 2;
+  await post(phone, 'third');
+  assert.equal((await textsBy(memo, phone)).length, 3);
+});
+
+test('a lost reply does not swallow a later withdrawal, or a follow after an unfollow', async () => {
+  const line = { isCut: true };
+  const [wallet, cold] = [
+    await fundedWallet(stage, [50_000], { relay: lossy(line) }),
+    await newWallet(stage),
+  ];
+  const follow = (action) => wallet.publish({ action, address: payee });
+  await assert.rejects(follow('follow'), { code: 'unavailable' });
+  await assert.rejects(wallet.withdraw(cold.address), { code: 'unavailable' });
+  line.isCut = false;
+  await stage.fund(wallet.address, [70_000]);
+  await follow('unfollow');
+  assert.equal((await follow('follow')).isRepeat, false);
+  assert.equal((await memo.following(wallet.address).page()).items.length, 1);
+  const { satoshis } = await wallet.withdraw(cold.address);
+  assert.deepEqual([await wallet.balance(), await cold.balance()], [0, satoshis]);
+});
+
+test('two devices that make the same payment from the same coin make two', async () => {
+  const [phone, shop] = [await fundedWallet(stage), await newWallet(stage)];
+  const laptop = await newWallet(stage, { wif: phone.wif });
+  await laptop.balance();
+  for (const device of [phone, laptop]) await device.send(shop.address, 1000);
+  assert.equal(await shop.balance(), 2000);
 });
 
 test('a poll that failed halfway goes on where it stopped', async () => {
@@ -109,6 +147,9 @@ test('the fee follows the node’s minimum, up to a limit that the caller may li
   const wallet = await fundedWallet(stage, [500_000]);
   await post(wallet, 'at 1');
   await stage.setRelayFee(2500);
+  await assert.rejects(wallet.publish({ action: 'post', text: 'x' }, { maxFee: 300 }), {
+    code: 'feeTooHigh',
+  });
   const [{ fee }, bytes] = [await post(wallet, 'at 2.5'), wallet.sent.at(-1).length / 2];
   assert.ok(fee >= 2.5 * bytes && fee <= 1.02 * 2.5 * bytes, `${fee} for ${bytes} bytes`);
 
@@ -196,6 +237,21 @@ test('bad input is refused with its remedy, and nothing is sent', async () => {
     [() => wallet.tip(like.post, 1000), 'notFound', 'txid'],
     [() => wallet.publish(like, { payments: [] }), 'invalidOption', 'payments is not an option'],
     [() => Wallet.create({ host: 'localhost:5021' }), 'invalidOption', 'host must be a URL'],
+    [() => wallet.publish(like, { pay: [null] }), 'invalidOption', 'pay is a list'],
+    [() => wallet.withdraw('2MzQwSSnBHWHqSAqtTVQ6v47XtaisrJa1Vc'), 'unsafeAddress', 'bitcoincash:'],
+    [() => wallet.poll('?', ['a', 'b'], { pollType: 9 }), 'invalidPoll', '1 for one choice'],
+    [() => wallet.poll('?', ['a', 'b'.repeat(200)]), 'textTooLong', '^in option 2, '],
+    [
+      async () => post(await newWallet(stage, { wif: wallet.wif, feeRate: 0.5 }), 'x'),
+      'invalidOption',
+      'raise it',
+    ],
+    [() => newWallet(stage, { storage: new Map() }), 'invalidOption', 'getItem and setItem'],
+    [
+      () => newWallet(stage, { storage: { async getItem() {}, setItem() {} } }),
+      'invalidOption',
+      'return at once',
+    ],
     [() => Wallet.create(), 'invalidOption', 'host'],
   ]) {
     await assert.rejects(call, { code, message: new RegExp(message) });

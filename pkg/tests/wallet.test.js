@@ -23,8 +23,8 @@ for (const { name, skip, start } of SETTINGS) {
       const [had, sent] = [await wallet.balance(), []];
       for (const { action } of samplesOn('regtest')) {
         const quoted = await wallet.quote(action);
-        const { txid, visible, ...cost } = await wallet.publish(action);
-        assert.deepEqual([visible, cost], [true, quoted], action.action);
+        const { txid, visible, isRepeat, ...cost } = await wallet.publish(action);
+        assert.deepEqual([visible, isRepeat, cost], [true, false, quoted], action.action);
         assert.equal((await memo.transaction(txid)).status, 'pending');
         const least = wallet.sent.at(-1).length / 2;
         assert.ok(cost.fee >= least && cost.fee <= 1.02 * least, `${cost.fee} for ${least} bytes`);

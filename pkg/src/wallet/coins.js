@@ -18,6 +18,7 @@ export class Coins {
   #host;
   #owner;
   #feeRate;
+  #leastFeeRate = 0;
   /** @type {Funds | null} As last listed, with the wallet's own transactions since. */
   #funds = null;
   /** Rises with each of those, so that a listing which overlaps one is not kept. */
@@ -56,7 +57,8 @@ export class Coins {
       try {
         return await this.#planWith(this.#funds, make);
       } catch (error) {
-        if (!hasCode(error, 'insufficientFunds') && !hasCode(error, 'feeTooHigh')) throw error;
+        // Coins and fees may have changed since they were listed.
+        if (!(error instanceof WalletError) || error.code === 'unavailable') throw error;
       }
     }
     return this.#planWith(await this.#list(), make);
@@ -92,6 +94,10 @@ export class Coins {
       const message = `the host asks ${funds.feeRate} satoshis a byte: wait, use another host, or set feeRate`;
       throw new WalletError('feeTooHigh', message);
     }
+    if (funds.feeRate < this.#leastFeeRate) {
+      const message = `feeRate is ${funds.feeRate}, and the node takes no less than ${this.#leastFeeRate}: raise it, or leave it out`;
+      throw new WalletError('invalidOption', message);
+    }
     const isMaybeSpendable = (/** @type {Input} */ it) =>
       !this.#checked.has(nameOf(it)) || this.#maySpend(it);
     let [coins, withheld] = [funds.coins, 0];
@@ -120,6 +126,7 @@ export class Coins {
       for (const coin of page.items)
         if (!coin.token && coin.satoshis > SMALL_COIN) listed.set(nameOf(coin), coin);
       feeRate ??= page.feeRate ?? undefined;
+      this.#leastFeeRate = page.feeRate ?? 0;
       cursor = page.next ?? undefined;
     } while (cursor);
     const rank = (/** @type {Coin} */ it) =>

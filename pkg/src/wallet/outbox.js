@@ -2,10 +2,13 @@
 
 /** @import { Cost, WalletStorage } from "./types.js" */
 
-/** @typedef {Cost & { hex: string, inputs: number, time: number }} Signed */
+/**
+ * `setting` names what the action sets, if a later one can set it otherwise.
+ * @typedef {Cost & { hex: string, inputs: number, time: number, setting?: string | undefined }} Signed
+ */
 
 /** After this, the same call is taken for a new one. */
-const KEPT_MS = 24 * 60 * 60 * 1000;
+export const KEPT_MS = 24 * 60 * 60 * 1000;
 
 export class Outbox {
   #name;
@@ -32,7 +35,11 @@ export class Outbox {
    * @param {Signed} signed
    */
   set(purpose, signed) {
-    this.#write(this.#read().set(purpose, signed));
+    // Follow, unfollow, follow: the third is no retry of the first.
+    const others = [...this.#read()].filter(
+      ([, it]) => !it.setting || it.setting !== signed.setting,
+    );
+    this.#write(new Map(others).set(purpose, signed));
   }
 
   /** @param {string[]} purposes */

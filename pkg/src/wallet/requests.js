@@ -2,8 +2,8 @@
 
 /** @import { ActionInput, Network } from "../slim.js" */
 /** @import { Output } from "./transaction.js" */
-/** @import { PublishOptions, WalletOptions } from "./types.js" */
-import { encodeAction, parseAddress, toHex } from '../slim.js';
+/** @import { PublishOptions, SendOptions, WalletOptions } from "./types.js" */
+import { MemoError, encodeAction, parseAddress, toHex } from '../slim.js';
 import { WalletError, inSatoshis } from './error.js';
 import { dustLimit } from './selection.js';
 
@@ -24,12 +24,83 @@ export const NO_TXID = '0'.repeat(64);
 /** @param {WalletOptions} options */
 export function checkOptions(options) {
   checkNames(options, WALLET_OPTIONS);
-  for (const name of /** @type {const} */ (['feeRate', 'timeout'])) {
-    const value = options[name];
-    if (value !== undefined && !(Number.isFinite(value) && value > 0)) {
-      throw new WalletError('invalidOption', `${name} must be a number above 0`);
-    }
+  checkPositive('feeRate', options.feeRate);
+  checkPositive('timeout', options.timeout);
+  const { storage } = options;
+  if (
+    storage !== undefined &&
+    !(typeof storage?.setItem === 'function' && isText(storage.getItem?.('memo-outbox')))
+  ) {
+    throw new WalletError(
+      'invalidOption',
+      "storage needs getItem and setItem, which return at once as localStorage's do",
+    );
   }
+}
+
+/** @param {unknown} value */
+const isText = (value) => typeof (value ?? '') === 'string';
+
+/**
+ * @param {string} name
+ * @param {number | undefined} value
+ */
+function checkPositive(name, value) {
+  if (value !== undefined && !(Number.isFinite(value) && value > 0)) {
+    throw new WalletError('invalidOption', `${name} must be a number above 0`);
+  }
+}
+
+/**
+ * Gives a check that throws if a fee is above the caller's `maxFee`.
+ * @param {SendOptions} options
+ * @param {string[]} others The call's further options.
+ */
+export function feeLimit(options, others = []) {
+  checkNames(options, [...others, 'maxFee']);
+  const { maxFee } = options;
+  checkPositive('maxFee', maxFee);
+  return (/** @type {number} */ fee) => {
+    if (maxFee === undefined || fee <= maxFee) return;
+    throw new WalletError(
+      'feeTooHigh',
+      `the fee is now ${inSatoshis(fee)}, above the limit of ${maxFee}, so nothing was sent`,
+    );
+  };
+}
+
+/**
+ * @param {string} address
+ * @param {Network} network
+ */
+export function payeeScript(address, network) {
+  const { script, type } = parseAddress(address, { network });
+  if (type === 'p2sh' && /^\W*[23]/.test(address)) {
+    const message =
+      'an address in this old form may be a Bitcoin (BTC) one, where Bitcoin Cash is lost';
+    throw new WalletError(
+      'unsafeAddress',
+      `${message}: ask the payee for one that starts with "bitcoincash:"`,
+    );
+  }
+  return script;
+}
+
+/**
+ * What an action sets, if a later one can set it otherwise.
+ * @param {ActionInput} action
+ * @param {Network} network
+ */
+export function settingOf(action, network) {
+  const kind = action.action.toLowerCase().replace(/un(?=follow|mute)/, '');
+  if (!/^set|follow$|^mute/.test(kind)) return undefined;
+  const subject =
+    'address' in action
+      ? parseAddress(action.address, { network }).hash
+      : 'topic' in action
+        ? action.topic
+        : '';
+  return `${kind} ${subject}`;
 }
 
 /**
@@ -52,9 +123,11 @@ export function checkNames(options, names) {
  * @returns {Output[]}
  */
 export function outputsFor(action, options, network) {
-  checkNames(options, ['pay']);
-  const payments = [options.pay ?? []].flat().map(({ address, satoshis }) => {
-    const { script } = parseAddress(address, { network });
+  checkNames(options, ['pay', 'maxFee']);
+  const payments = [options.pay ?? []].flat().map((payment) => {
+    if (typeof payment?.address !== 'string')
+      throw new WalletError('invalidOption', 'pay is a list of { address, satoshis }');
+    const [{ satoshis }, script] = [payment, payeeScript(payment.address, network)];
     if (!Number.isSafeInteger(satoshis)) {
       throw new WalletError(
         'invalidAmount',
@@ -73,13 +146,13 @@ export function outputsFor(action, options, network) {
 }
 
 /**
- * @param {string} question
- * @param {readonly string[]} options
- * @param {number} pollType
- * @param {string} poll The txid of the first action.
- * @returns {[ActionInput, ...ActionInput[]]}
+ * The outputs of a poll's transaction, and then of each option's.
+ * @param {{ question: string, options: readonly string[], pollType?: number | undefined }} poll
+ * @param {Network} network
+ * @param {string} txid Of the first.
+ * @returns {Output[][]}
  */
-export function pollActions(question, options, pollType, poll = NO_TXID) {
+export function pollOutputs({ question, options, pollType = 1 }, network, txid = NO_TXID) {
   if (
     typeof options !== 'object' ||
     !(options?.length >= 2 && options.length <= MOST_POLL_OPTIONS)
@@ -89,8 +162,24 @@ export function pollActions(question, options, pollType, poll = NO_TXID) {
       `a poll needs a list of 2 to ${MOST_POLL_OPTIONS} options`,
     );
   }
-  return [
+  if (![1, 2, 3].includes(pollType)) {
+    throw new WalletError(
+      'invalidPoll',
+      'pollType is 1 for one choice, 2 for several, or 3 for ranked ones',
+    );
+  }
+  /** @type {ActionInput[]} */
+  const actions = [
     { action: 'pollCreate', pollType, optionCount: options.length, question },
-    ...options.map((text) => /** @type {const} */ ({ action: 'pollOption', poll, text })),
+    ...options.map((text) => /** @type {const} */ ({ action: 'pollOption', poll: txid, text })),
   ];
+  return actions.map((action, index) => {
+    try {
+      return outputsFor(action, {}, network);
+    } catch (error) {
+      if (error instanceof MemoError)
+        error.message = `in ${index > 0 ? `option ${index}` : 'the question'}, ${error.message}`;
+      throw error;
+    }
+  });
 }

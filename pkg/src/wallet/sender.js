@@ -12,13 +12,14 @@ import { sign, txidOf } from './transaction.js';
 
 /**
  * `purpose` is the same whenever the same thing is asked for, whichever coins pay for it.
- * @typedef {(purpose: string, make: (funds: Funds) => Plan) => Promise<Receipt & { inputs: number }>} Send
+ * @typedef {(purpose: string, make: (funds: Funds) => Plan, setting?: string) => Promise<Receipt & { inputs: number }>} Send
  */
 
 /** The node's reasons that other coins, or today's fee, may mend. */
 const STALE = /missing.?inputs|mempool-conflict|inputs-spent|fee not met/i;
 /** After each such refusal. Another device may be in the middle of many posts. */
 const PAUSES_MS = [0, 50, 100, 200, 400, 800, 1600, 3200];
+const RELISTING_MS = [20, 50, 100, 200];
 
 export class Sender {
   #parts;
@@ -53,10 +54,10 @@ export class Sender {
       /** @type {string[]} */
       const purposes = [];
       try {
-        const result = await work((purpose, make) => {
+        const result = await work((purpose, make, setting) => {
           const numbered = `${purposes.length} ${purpose}`;
           purposes.push(numbered);
-          return this.#send(numbered, make);
+          return this.#send(numbered, make, setting);
         });
         // Only now, so that a poll which failed halfway goes on where it stopped.
         this.#parts.outbox.delete(purposes);
@@ -71,12 +72,12 @@ export class Sender {
   }
 
   /** @type {Send} */
-  async #send(purpose, make) {
+  async #send(purpose, make, setting) {
     const { coins, key, outbox } = this.#parts;
     for (const pauses = [...PAUSES_MS]; ;) {
       let [signed, plan] = [outbox.get(purpose), /** @type {Plan | undefined} */ (undefined)];
       if (!signed) {
-        plan = await coins.plan(make);
+        plan = await this.#plan(make, pauses.length < PAUSES_MS.length);
         const { inputs, outputs, fee, satoshis } = plan;
         signed = {
           hex: sign(key, inputs, outputs),
@@ -84,6 +85,7 @@ export class Sender {
           fee,
           satoshis,
           time: Date.now(),
+          setting,
         };
         outbox.set(purpose, signed);
       }
@@ -92,7 +94,8 @@ export class Sender {
         const visible = await this.#broadcast(signed, txid);
         if (plan) coins.spent(plan, txid);
         else coins.forget();
-        return { txid, visible, fee: signed.fee, satoshis: signed.satoshis, inputs: signed.inputs };
+        const { fee, satoshis, inputs } = signed;
+        return { txid, visible, isRepeat: !plan, fee, satoshis, inputs };
       } catch (cause) {
         coins.forget();
         if (hasCode(cause, 'unavailable')) {
@@ -112,6 +115,23 @@ export class Sender {
         await sleep(pause);
       }
     }
+  }
+
+  /**
+   * While another device spends a coin, a listing may have neither that coin nor its change.
+   * @param {(funds: Funds) => Plan} make
+   * @param {boolean} isContested
+   */
+  async #plan(make, isContested) {
+    for (const pause of isContested ? RELISTING_MS : []) {
+      try {
+        return await this.#parts.coins.plan(make);
+      } catch (error) {
+        if (!hasCode(error, 'insufficientFunds')) throw error;
+        await sleep(pause);
+      }
+    }
+    return this.#parts.coins.plan(make);
   }
 
   /**

@@ -64,7 +64,12 @@ export function sign(key, inputs, outputs) {
     const digest = hash(
       before + outpoint(input) + sized(key.script) + integer(input.satoshis, 8) + after,
     );
-    const der = secp256k1.sign(hexToBytes(digest), key.secret, { prehash: false, format: 'der' });
+    // Without randomness, another device's equal payment from the same coin would pass for a repeat.
+    const der = secp256k1.sign(hexToBytes(digest), key.secret, {
+      prehash: false,
+      format: 'der',
+      extraEntropy: true,
+    });
     const script =
       sized(bytesToHex(der) + integer(SIGHASH_ALL, 1)) + sized(bytesToHex(key.publicKey));
     return outpoint(input) + sized(script) + SEQUENCE;

@@ -24,7 +24,12 @@
 
 /** @typedef {{ address: string, satoshis: number }} Payment */
 
-/** @typedef {{ pay?: readonly Payment[] | undefined }} PublishOptions */
+/**
+ * A call whose fee would be above `maxFee` sends nothing.
+ * @typedef {{ maxFee?: number | undefined }} SendOptions
+ */
+
+/** @typedef {SendOptions & { pay?: readonly Payment[] | undefined }} PublishOptions */
 
 /**
  * `satoshis` is what is paid besides the fee.
@@ -32,12 +37,13 @@
  */
 
 /**
- * `visible` says whether the host's routes show it already.
- * @typedef {Cost & { txid: string, visible: boolean }} Receipt
+ * `visible` says whether the host's routes show it already, and `isRepeat` that it is the transaction
+ * of an earlier call which had failed.
+ * @typedef {Cost & { txid: string, visible: boolean, isRepeat: boolean }} Receipt
  */
 
 /**
- * @typedef {"invalidOption" | "invalidMnemonic" | "invalidKey" | "invalidAmount" | "invalidPoll"
+ * @typedef {"invalidOption" | "invalidMnemonic" | "invalidKey" | "invalidAmount" | "unsafeAddress" | "invalidPoll"
  *   | "insufficientFunds" | "tooLarge" | "feeTooHigh" | "notFound" | "disabled" | "rejected"
  *   | "unavailable"} WalletErrorCode
  */

@@ -3,14 +3,22 @@
 /** @import { Funds, Plan } from "./selection.js" */
 /** @import { Send } from "./sender.js" */
 /** @import { Output } from "./transaction.js" */
-/** @import { Cost, PublishOptions, Receipt, WalletOptions } from "./types.js" */
-import { addressFromScript, decodeTransaction, parseAddress } from '../slim.js';
+/** @import { Cost, PublishOptions, Receipt, SendOptions, WalletOptions } from "./types.js" */
+import { addressFromScript, decodeTransaction } from '../slim.js';
 import { Coins } from './coins.js';
 import { WalletError, hasCode } from './error.js';
 import { Host } from './host.js';
 import { keyFromMnemonic, keyFromWif, newMnemonic, parseMnemonic, toWif } from './keys.js';
 import { Outbox } from './outbox.js';
-import { NO_TXID, checkNames, checkOptions, outputsFor, pollActions } from './requests.js';
+import {
+  NO_TXID,
+  checkOptions,
+  feeLimit,
+  outputsFor,
+  payeeScript,
+  pollOutputs,
+  settingOf,
+} from './requests.js';
 import { MOST_INPUTS, after, fund, sweep, total } from './selection.js';
 import { Sender } from './sender.js';
 
@@ -115,23 +123,29 @@ export class Wallet {
    * @returns {Promise<Receipt>}
    */
   async publish(action, options = {}) {
-    const outputs = outputsFor(action, options, this.network);
-    return this.#sender.enqueue((send) => sendOutputs(send, outputs));
+    const [outputs, checkFee] = [
+      outputsFor(action, options, this.network),
+      feeLimit(options, ['pay']),
+    ];
+    const setting = settingOf(action, this.network);
+    return this.#sender.enqueue((send) => sendOutputs(send, outputs, checkFee, setting));
   }
 
   /**
    * Likes a post, and pays its author.
    * @param {string} post
    * @param {number} satoshis
+   * @param {SendOptions} [options]
    * @returns {Promise<Receipt>}
    */
-  async tip(post, satoshis) {
+  async tip(post, satoshis, options = {}) {
+    const checkFee = feeLimit(options);
     const paying = (/** @type {string} */ address) =>
       outputsFor({ action: 'like', post }, { pay: [{ address, satoshis }] }, this.network);
     // So that bad arguments are refused before anything is asked.
     paying(this.address);
     return this.#sender.enqueue(async (send) =>
-      sendOutputs(send, paying(await this.#authorOf(post))),
+      sendOutputs(send, paying(await this.#authorOf(post)), checkFee),
     );
   }
 
@@ -140,31 +154,35 @@ export class Wallet {
    * @param {string} address
    * @param {number} satoshis
    * @param {string} [text]
+   * @param {SendOptions} [options]
    * @returns {Promise<Receipt>}
    */
-  send(address, satoshis, text = '') {
-    return this.publish({ action: 'send', address, text }, { pay: [{ address, satoshis }] });
+  async send(address, satoshis, text = '', options = {}) {
+    feeLimit(options);
+    return this.publish(
+      { action: 'send', address, text },
+      { ...options, pay: [{ address, satoshis }] },
+    );
   }
 
   /**
    * Sends a poll and then each option. Nothing is sent unless all are valid and can be paid for.
    * @param {string} question
    * @param {readonly string[]} options
-   * @param {{ pollType?: number }} [settings] Type 1, the default, allows one choice and 2 several.
+   * @param {SendOptions & { pollType?: number }} [settings] Type 1, the default, allows one choice and 2 several.
    * @returns {Promise<Receipt & { options: string[] }>} With the options' txids, which votes name.
    */
   async poll(question, options, settings = {}) {
-    checkNames(settings, ['pollType']);
+    const checkFee = feeLimit(settings, ['pollType']);
     const outputsWith = (/** @type {string} */ txid) =>
-      pollActions(question, options, settings.pollType ?? 1, txid).map((it) =>
-        outputsFor(it, {}, this.network),
-      );
+      pollOutputs({ question, options, pollType: settings.pollType }, this.network, txid);
     const drafts = outputsWith(NO_TXID);
     return this.#sender.enqueue(async (send) => {
       // The drafts are in its purpose, so that a poll with other options is not taken for a retry.
       const created = await send(JSON.stringify(drafts), (funds) => {
-        const [plan] = fundInTurn(funds, drafts).plans;
-        return /** @type {Plan} */ (plan);
+        const { plans } = fundInTurn(funds, drafts);
+        checkFee(sum(plans).fee);
+        return /** @type {Plan} */ (plans[0]);
       });
       const receipts = [];
       for (const outputs of outputsWith(created.txid).slice(1))
@@ -177,17 +195,21 @@ export class Wallet {
   /**
    * Pays all that it can spend to an address. Coins that may hold a token stay.
    * @param {string} address
+   * @param {SendOptions} [options]
    * @returns {Promise<Cost & { txid: string, txids: string[] }>} Over 500 coins take several transactions.
    */
-  async withdraw(address) {
-    const { script } = parseAddress(address, { network: this.network });
+  async withdraw(address, options = {}) {
+    const [script, checkFee] = [payeeScript(address, this.network), feeLimit(options)];
     return this.#sender.enqueue(async (send) => {
       this.#coins.forget();
-      const next = () => send(`all to ${script}`, (funds) => sweep(funds, script));
+      const next = () =>
+        send(`all to ${script}`, (funds) => within(checkFee, sweep(funds, script)));
       const first = await next();
       const receipts = [first];
       try {
-        while (receipts.at(-1)?.inputs === MOST_INPUTS) receipts.push(await next());
+        // Coins may have come since a repeat was signed.
+        for (let last = first; last.inputs === MOST_INPUTS || last.isRepeat;)
+          receipts.push((last = await next()));
       } catch (error) {
         if (!hasCode(error, 'insufficientFunds')) throw error;
       }
@@ -212,9 +234,7 @@ export class Wallet {
    * @returns {Promise<Cost>}
    */
   async quotePoll(question, options) {
-    return this.#quote(
-      pollActions(question, options, 1).map((it) => outputsFor(it, {}, this.network)),
-    );
+    return this.#quote(pollOutputs({ question, options }, this.network));
   }
 
   /**
@@ -223,7 +243,7 @@ export class Wallet {
    * @returns {Promise<Cost>}
    */
   async quoteWithdrawal(address) {
-    const { script } = parseAddress(address, { network: this.network });
+    const script = payeeScript(address, this.network);
     const { plans } = await this.#coins.plan((funds) => {
       const plans = [];
       for (let at = 0; at === 0 || at < funds.coins.length; at += MOST_INPUTS) {
@@ -261,14 +281,27 @@ export class Wallet {
 /**
  * @param {Send} send
  * @param {Output[]} outputs
+ * @param {(fee: number) => void} checkFee
+ * @param {string} [setting]
  */
-async function sendOutputs(send, outputs) {
-  return receiptOf(await send(JSON.stringify(outputs), (funds) => fund(funds, outputs)));
+async function sendOutputs(send, outputs, checkFee = () => {}, setting) {
+  return receiptOf(
+    await send(JSON.stringify(outputs), (funds) => within(checkFee, fund(funds, outputs)), setting),
+  );
+}
+
+/**
+ * @param {(fee: number) => void} checkFee
+ * @param {Plan} plan
+ */
+function within(checkFee, plan) {
+  checkFee(plan.fee);
+  return plan;
 }
 
 /** @param {Receipt} sent */
-function receiptOf({ txid, visible, fee, satoshis }) {
-  return { txid, visible, fee, satoshis };
+function receiptOf({ txid, visible, isRepeat, fee, satoshis }) {
+  return { txid, visible, isRepeat, fee, satoshis };
 }
 
 /**
