@@ -1,8 +1,8 @@
 // Shows the view that the page's address names.
 
-import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import { AccountView } from './account/view.jsx';
-import { Bar } from './bar.jsx';
+import { Bar, Tools } from './bar.jsx';
 import { ComposerView } from './composer/view.jsx';
 import { isDecoderReady, loadDecoder } from './decoder.js';
 import { FeedView } from './feed/view.jsx';
@@ -10,7 +10,7 @@ import { hostUrl } from './host/connection.js';
 import { InspectorView } from './inspector/view.jsx';
 import { route } from './routes.js';
 import { announcement, toastText } from './ui/announce.js';
-import { DialogSlot } from './ui/dialog.jsx';
+import { DialogSlot, closeDialog } from './ui/dialog.jsx';
 import { explain } from './ui/format.js';
 import { useResult } from './ui/hooks.js';
 import { Notice } from './ui/widgets.jsx';
@@ -23,17 +23,23 @@ const TOOLS = new Map([
   ['compose', ComposerView],
 ]);
 
+const GROWING_MS = 3000;
+
 export function App() {
   const main = useRef(/** @type {HTMLElement | null} */ (null));
   const { page, visit } = route.value;
   const isTool = TOOLS.has(page);
   useHeading(main, visit);
+  useScroll(route.value);
   return (
     <>
       <Bar onSkip={() => main.current?.focus()} />
       <main ref={main} tabIndex={-1}>
         <View key={isTool ? visit : `${visit} ${hostUrl.value}`} {...route.value} />
       </main>
+      <footer>
+        <Tools />
+      </footer>
       <DialogSlot />
       <div class="spoken" aria-live="polite">
         {announcement}
@@ -71,6 +77,8 @@ function View(props) {
  */
 function useHeading(main, visit) {
   useLayoutEffect(() => {
+    // Nothing behind an open dialog can take the focus.
+    closeDialog();
     let wantsFocus = visit > 0;
     const update = () => {
       const heading = main.current?.querySelector('h1');
@@ -86,7 +94,24 @@ function useHeading(main, visit) {
     update();
     return () => observer.disconnect();
   }, [visit]);
-  useEffect(() => {
-    if (visit > 0) scrollTo(0, 0);
+}
+
+/**
+ * A list comes after its view, so a place further down is reached once the page has grown.
+ *
+ * @param {Route} route
+ */
+function useScroll({ visit, place: { scroll } }) {
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      scrollTo(0, scroll);
+      if (scrollY >= scroll - 1) observer.disconnect();
+    });
+    observer.observe(document.body);
+    const timer = setTimeout(() => observer.disconnect(), GROWING_MS);
+    return () => {
+      observer.disconnect();
+      clearTimeout(timer);
+    };
   }, [visit]);
 }

@@ -1,4 +1,4 @@
-// The bar at the top. On a phone its first links move to the bottom.
+// The bar at the top. On a phone its first links move to the bottom, and its tools to the footer.
 
 import { address, balance } from './account/session.js';
 import { UnreadBadge } from './feed/notifications.jsx';
@@ -11,15 +11,28 @@ import { theme, toggleTheme } from './ui/theme.js';
 
 const SECTIONS = ['notifications', 'wallet', 'inspect', 'compose'];
 
+/** @param {string} section */
+function to(section) {
+  const { page } = route.value;
+  const isCurrent = section === (SECTIONS.includes(page) ? page : '');
+  return {
+    href: link(section),
+    'aria-current': isCurrent ? /** @type {const} */ ('page') : undefined,
+  };
+}
+
+export function Tools() {
+  return (
+    <nav class="tools" aria-label="Tools">
+      <a {...to('inspect')}>Inspector</a>
+      <a {...to('compose')}>Composer</a>
+      {status.value && <a href={`${hostUrl.value}/v1/docs`}>API</a>}
+    </nav>
+  );
+}
+
 /** @param {{ onSkip: () => void }} props */
 export function Bar({ onSkip }) {
-  const { page } = route.value;
-  const current = SECTIONS.includes(page) ? page : '';
-  /** @param {string} section */
-  const to = (section) => ({
-    href: link(section),
-    'aria-current': section === current ? /** @type {const} */ ('page') : undefined,
-  });
   return (
     <header class="bar">
       <button type="button" class="button skip" onClick={onSkip}>
@@ -52,11 +65,7 @@ export function Bar({ onSkip }) {
             )}
           </a>
         </nav>
-        <nav class="tools" aria-label="Tools">
-          <a {...to('inspect')}>Inspector</a>
-          <a {...to('compose')}>Composer</a>
-          {status.value && <a href={`${hostUrl.value}/v1/docs`}>API</a>}
-        </nav>
+        <Tools />
         <div id="connection" role="status">
           <ConnectionBadge />
         </div>

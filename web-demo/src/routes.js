@@ -4,14 +4,20 @@
 import { signal } from '@preact/signals';
 
 /**
- * `visit` counts the navigations before this one.
+ * `visit` counts the navigations before this one. `place` is where the reader was in this entry of
+ * the history, and is kept up for the way back.
  *
- * @typedef {{ page: string, query: URLSearchParams, visit: number }} Route
+ * @typedef {{ page: string, query: URLSearchParams, visit: number, place: { scroll: number, batches: number } }} Route
  */
+
+/** @type {Map<number, Route['place']>} */
+const places = new Map();
+history.scrollRestoration = 'manual';
 
 export const route = signal(readRoute(0));
 
 addEventListener('hashchange', () => {
+  route.value.place.scroll = scrollY;
   route.value = readRoute(route.value.visit + 1);
 });
 
@@ -29,7 +35,7 @@ export function link(page, query = {}) {
 /** @param {string} address From `link`. The view stays as it is. */
 export function replaceRoute(address) {
   try {
-    history.replaceState(null, '', address);
+    history.replaceState(history.state, '', address);
   } catch {
     // Safari throws when typing causes too many of these.
   }
@@ -41,5 +47,8 @@ export function replaceRoute(address) {
  */
 function readRoute(visit) {
   const [, page = '', search = ''] = /^#\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return { page, query: new URLSearchParams(search), visit };
+  const place = places.get(history.state) ?? { scroll: 0, batches: 1 };
+  if (!places.has(history.state)) history.replaceState(Math.random(), '');
+  places.set(history.state, place);
+  return { page, query: new URLSearchParams(search), visit, place };
 }

@@ -63,10 +63,13 @@ for (const [name, screen] of Object.entries(SCREENS)) {
     await choosePassphrase(page);
     await check('.choice');
     await press(page, 'Create the account');
+    await press(page, 'Show the seed phrase');
     await check('.seed');
     await press(page, 'I have written them down');
     await press(page, 'Check');
     await check('[role=alert]');
+    await press(page, 'Close');
+    await check('.qr');
     await press(page, 'Show the key');
     await check('dialog .seed');
     await press(page, 'Close');

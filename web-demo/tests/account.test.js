@@ -55,10 +55,13 @@ test('a newcomer on a phone makes an account, backs it up, funds it by its QR co
   await choosePassphrase(page);
   await press(page, 'Create the account');
 
-  await page.locator('.seed').waitFor();
-  const words = await page.locator('.seed li').allTextContents();
+  await page.locator('.qr').waitFor();
+  assert.equal(await page.locator('.seed').count(), 0);
   await follow(page, 'Feed');
   await follow(page, 'Write down its seed phrase');
+  await press(page, 'Show the seed phrase');
+  await page.locator('.seed').waitFor();
+  const words = await page.locator('.seed li').allTextContents();
   await press(page, 'I have written them down');
   await press(page, 'Check');
   await shows(alert(page), 'That is not word');
@@ -68,7 +71,7 @@ test('a newcomer on a phone makes an account, backs it up, funds it by its QR co
       .fill(`${words[label.slice(5) - 1].toUpperCase()} `);
   }
   await press(page, 'Check');
-  await vanishes(page.getByText('Write down'));
+  await vanishes(page.getByText('Back up your account'));
 
   const twin = await Wallet.fromMnemonic(words, { host: stage.url });
   await shows(page.locator('.amount'), /^0 sats/);
@@ -139,13 +142,16 @@ test('another tab shares the account, and its removal needs consent', async (t) 
   const other = await page.context().newPage();
   await other.goto(`${stage.url}/#/wallet`);
   await shows(other.locator('#address'), me.address);
+  await press(page, 'Send');
+  await page.getByLabel('Public note').fill('a draft');
+  await press(page, 'Close');
   await press(page, 'Remove from this browser');
   await press(page, 'Remove');
   assert.ok((await stored(page)).includes(me.wif));
   await page.getByRole('checkbox').check();
   await press(page, 'Remove');
   await shows(other.locator('h1'), 'Create an account');
-  assert.ok(!(await stored(page)).includes(me.wif));
+  assert.equal(await stored(page), '[{},{}]');
 });
 
 test('an empty wallet, a long text and a wrong address each say what to do, and keep the draft', async (t) => {
@@ -187,18 +193,82 @@ test('a post outlasts a node that is down and a reply that is lost, and appears 
   await shows(form, 'Costs a fee');
   await stage.stopNode();
   await submit(form, 'Post');
-  await shows(alert(page), 'try again later');
+  await shows(alert(page), 'did not answer');
   await stage.startNode();
   assert.equal(await box.inputValue(), 'only once');
 
   await page.route('**/v1/broadcast', (route) => route.fetch().then(() => route.abort()));
   await submit(form, 'Post');
-  await shows(alert(page), /Cannot reach.*may have been sent/);
+  await shows(page.locator('article'), 'only once');
+  await shows(alert(page), 'may have been sent');
   await page.unrouteAll();
   await page.reload();
+  await shows(alert(page), 'will not be sent twice');
+  await box.fill('only once?');
+  await shows(alert(page), 'would be a second one');
+  await box.fill('only once');
   await submit(form, 'Post');
-  await shows(page.locator('#toast'), 'Posted');
+  await shows(page.locator('#toast'), 'Posted once');
   assert.deepEqual([await textsBy(memo, me), await box.inputValue()], [['only once'], '']);
+});
+
+test('a form that is opened again while it sends does not send again', async (t) => {
+  const [me, shop] = [await fundedWallet(stage), await newWallet(stage)];
+  const page = await signIn(t, stage, me);
+  const dialog = page.getByRole('dialog');
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route('**/v1/broadcast', (route) => held.then(() => route.continue()));
+  await press(page, 'Send');
+  await page.getByLabel('To address').fill(`${shop.address}?amount=0.001`);
+  await submit(dialog, 'Send');
+  await page.keyboard.press('Escape');
+  await press(page, 'Send');
+  await shows(dialog.getByRole('button'), 'Sending…');
+  await page.getByLabel('Amount').pressSequentially('0\n');
+  release();
+  await vanishes(page.locator('dialog'));
+  assert.equal(await shop.balance(), 100_000);
+});
+
+test('a fee that has risen is shown before it is paid, and a dropped post is a draft again', async (t) => {
+  t.after(() => stage.setRelayFee(1000));
+  const me = await fundedWallet(stage);
+  const page = await signIn(t, stage, me);
+  await follow(page, 'Feed');
+  const [box, form] = [page.getByLabel('Write a post'), page.locator('.post-box')];
+  await box.fill('dear');
+  await shows(form, 'fee of 210 sats');
+  await page.route(
+    '**/v1/broadcast',
+    (route) => stage.setRelayFee(5000).then(() => route.continue()),
+    { times: 1 },
+  );
+  await submit(form, 'Post');
+  await shows(alert(page), 'nothing was sent');
+  await shows(form, 'fee of 1,050 sats');
+  await submit(form, 'Post');
+  await shows(page.locator('#balance'), '998,950');
+
+  await stage.evict(await page.locator('article').getAttribute('data-txid'));
+  await shows(page.locator('#toast'), 'dropped an action of yours');
+  assert.equal(await box.inputValue(), 'dear');
+});
+
+test('a passphrase can be added, and a lock holds in every tab', async (t) => {
+  const me = await fundedWallet(stage);
+  const page = await signIn(t, stage, me);
+  await press(page, 'Add a passphrase');
+  await choosePassphrase(page);
+  await press(page, 'Save');
+  await vanishes(page.locator('dialog'));
+  assert.ok(!(await stored(page)).includes(me.wif));
+  const other = await page.context().newPage();
+  await other.goto(`${stage.url}/#/wallet`);
+  await other.getByLabel('Passphrase, to unlock').fill(PASSPHRASE);
+  await press(other, 'Unlock');
+  await press(other, 'Lock');
+  await shows(page.locator('.amount'), 'Locked');
 });
 
 test('a vote that is dropped can be cast again', async (t) => {

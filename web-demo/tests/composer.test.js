@@ -34,6 +34,7 @@ test('a reply is the script that a real client wrote, and can be copied and insp
   await follow(page, 'Open in the inspector');
   await shows(page.locator('.finding'), text);
   await page.goBack();
+  await page.reload();
   assert.equal(await box(page, 'Text').inputValue(), text);
 });
 

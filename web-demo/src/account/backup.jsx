@@ -1,8 +1,9 @@
 // Leads the owner of a new account to write its seed phrase down.
 
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import { link } from '../routes.js';
 import { toast } from '../ui/announce.js';
+import { CloseDialog, openDialog } from '../ui/dialog.jsx';
 import { EXACT, Field } from '../ui/fields.jsx';
 import { useFocus, useSubmit } from '../ui/hooks.js';
 import { Button, Card, Failure, Notice, SubmitButton } from '../ui/widgets.jsx';
@@ -30,28 +31,43 @@ export function SeedWords({ mnemonic }) {
   );
 }
 
-/** @param {{ mnemonic: string }} props */
+/**
+ * The words are in a dialog, since this page is the one that its owner shows to a payer.
+ *
+ * @param {{ mnemonic: string }} props
+ */
 export function BackupCard({ mnemonic }) {
-  const [isChecking, setChecking] = useState(false);
   return (
-    <Card title="Write down your seed phrase" class="attention">
-      {isChecking ? (
-        <Check words={mnemonic.split(' ')} onBack={() => setChecking(false)} />
-      ) : (
-        <>
-          <p>
-            These words, in this order, are the only way back to your account and its coins. Put
-            them on paper, and show them to nobody.
-          </p>
-          <SeedWords mnemonic={mnemonic} />
-          <div class="row">
-            <Button class="primary" onClick={() => setChecking(true)}>
-              I have written them down
-            </Button>
-          </div>
-        </>
-      )}
+    <Card title="Back up your account" class="attention tight">
+      <p>
+        Its seed phrase is the only way back to it and its coins, if this browser’s data is lost.
+      </p>
+      <div class="row">
+        <Button
+          class="primary"
+          onClick={() => openDialog('Your seed phrase', <Backup mnemonic={mnemonic} />)}
+        >
+          Show the seed phrase
+        </Button>
+      </div>
     </Card>
+  );
+}
+
+/** @param {{ mnemonic: string }} props */
+function Backup({ mnemonic }) {
+  const [isChecking, setChecking] = useState(false);
+  if (isChecking) return <Check words={mnemonic.split(' ')} onBack={() => setChecking(false)} />;
+  return (
+    <>
+      <p>Put these words on paper, in this order, and show them to nobody.</p>
+      <SeedWords mnemonic={mnemonic} />
+      <div class="row">
+        <Button class="primary" onClick={() => setChecking(true)}>
+          I have written them down
+        </Button>
+      </div>
+    </>
   );
 }
 
@@ -62,14 +78,15 @@ function Check({ words, onBack }) {
     Array.from({ length: WORDS_ASKED }, (_, part) => Math.floor(share * (part + Math.random()))),
   );
   const [typed, setTyped] = useState(/** @type {Record<number, string>} */ ({}));
-  const first = useFocus();
+  const [first, close] = [useFocus(), useContext(CloseDialog)];
   const { onSubmit, error } = useSubmit(() => {
     const wrong = places.find((place) => typed[place]?.trim().toLowerCase() !== words[place]);
     if (wrong !== undefined)
       throw new Error(
         `that is not word ${wrong + 1}: look at the words again, and put your copy right`,
       );
-    first.current?.closest('main')?.focus();
+    close();
+    document.querySelector('main')?.focus();
     markBackedUp();
     toast('Your seed phrase is backed up');
   });

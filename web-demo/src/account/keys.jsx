@@ -2,12 +2,22 @@
 
 import { useContext, useState } from 'preact/hooks';
 import { link } from '../routes.js';
-import { announce } from '../ui/announce.js';
+import { announce, toast } from '../ui/announce.js';
 import { CopyButton } from '../ui/copy.jsx';
 import { CloseDialog, openDialog } from '../ui/dialog.jsx';
-import { Button, Card, Facts, Notice } from '../ui/widgets.jsx';
+import { useSubmit } from '../ui/hooks.js';
+import { Button, Card, Facts, Failure, Notice, SubmitButton } from '../ui/widgets.jsx';
 import { SeedWords } from './backup.jsx';
-import { account, isLocked, lock, removeAccount, secret, wallet } from './session.js';
+import { useProtection } from './protection.jsx';
+import {
+  account,
+  changeProtection,
+  isLocked,
+  lock,
+  removeAccount,
+  secret,
+  wallet,
+} from './session.js';
 
 export function KeysCard() {
   const isEncrypted = !!account.value?.encrypted;
@@ -27,6 +37,11 @@ export function KeysCard() {
       <div class="row">
         {wallet.value && (
           <Button onClick={() => openDialog('Your key', <KeyDetails />)}>Show the key</Button>
+        )}
+        {wallet.value && (
+          <Button onClick={() => openDialog('Protect your key', <ProtectionForm />)}>
+            {isEncrypted ? 'Change the passphrase' : 'Add a passphrase'}
+          </Button>
         )}
         {isEncrypted && !isLocked.value && <Button onClick={lockNow}>Lock</Button>}
         <Button onClick={() => openDialog('Remove the account from this browser', <Removal />)}>
@@ -57,6 +72,24 @@ function KeyDetails() {
         <CopyButton what="private key" text={wif} />
       </div>
     </>
+  );
+}
+
+function ProtectionForm() {
+  const [close, protection] = [useContext(CloseDialog), useProtection(['encrypted', 'plain'])];
+  const { onSubmit, isBusy, error } = useSubmit(async () => {
+    await changeProtection(protection.chosen());
+    close();
+    toast('Saved');
+  });
+  return (
+    <form class="stack" onSubmit={onSubmit}>
+      {protection.fields}
+      <Failure error={error} />
+      <div class="row">
+        <SubmitButton isWaiting={isBusy}>Save</SubmitButton>
+      </div>
+    </form>
   );
 }
 

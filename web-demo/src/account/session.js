@@ -4,7 +4,7 @@ import { computed, effect, signal, untracked } from '@preact/signals';
 import { loadDecoder } from '../decoder.js';
 import { hostUrl, network } from '../host/connection.js';
 import { watch } from '../host/watch.js';
-import { read, readJson, write, writeJson } from '../ui/storage.js';
+import { read, readJson, removeAll, write, writeJson } from '../ui/storage.js';
 import { decrypt, encrypt } from './vault.js';
 
 /** @import { Wallet } from './wallet.js' */
@@ -79,10 +79,7 @@ export async function openWallet(from) {
  */
 export async function addAccount(key, protection, { isBackedUp }) {
   const [name, text, { address }] = [storageName(), JSON.stringify(key), await openWallet(key)];
-  const kept =
-    protection.keep === 'encrypted'
-      ? { encrypted: await encrypt(text, protection.passphrase) }
-      : { plain: text };
+  const kept = await protect(text, protection);
   // Another tab may have been quicker, and its key must not be overwritten.
   if (account.value) throw new Error('this browser has an account already');
   const added = { address, isBackedUp, ...kept };
@@ -97,6 +94,32 @@ export async function addAccount(key, protection, { isBackedUp }) {
   }
 }
 
+/**
+ * For an account that is unlocked.
+ *
+ * @param {Protection} protection
+ */
+export async function changeProtection(protection) {
+  const [name, text, before] = [storageName(), secretText.value, account.value];
+  if (!text || !before) return;
+  const [{ address, isBackedUp }, kept] = [before, await protect(text, protection)];
+  if (address !== account.value?.address) throw new Error('another tab has removed this account');
+  unlocked.value = { address, text };
+  if (!writeJson(name, { address, isBackedUp, ...kept }))
+    throw new Error('the browser did not store that: allow the page site data');
+  unstored.value = { ...unstored.value, [name]: undefined };
+}
+
+/**
+ * @param {string} text
+ * @param {Protection} protection
+ */
+async function protect(text, protection) {
+  return protection.keep === 'encrypted'
+    ? { encrypted: await encrypt(text, protection.passphrase) }
+    : { plain: text };
+}
+
 /** @param {string} passphrase */
 export async function unlock(passphrase) {
   const { address, encrypted } = account.value ?? {};
@@ -104,8 +127,13 @@ export async function unlock(passphrase) {
     unlocked.value = { address, text: await decrypt(encrypted, passphrase) };
 }
 
+const locks = new BroadcastChannel('memo-lock');
+locks.addEventListener('message', () => (unlocked.value = null));
+
+/** In every tab. */
 export function lock() {
   unlocked.value = null;
+  locks.postMessage(null);
 }
 
 export function markBackedUp() {
@@ -113,7 +141,9 @@ export function markBackedUp() {
     writeJson(storageName(), { ...account.value, isBackedUp: true });
 }
 
+/** With its drafts, and all else that is stored under its address. */
 export function removeAccount() {
+  if (address.value) removeAll(address.value);
   if (unstored.value[storageName()])
     unstored.value = { ...unstored.value, [storageName()]: undefined };
   else write(storageName(), null);

@@ -1,6 +1,5 @@
 // The composer: an action's fields in, its script out.
 
-import { signal } from '@preact/signals';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import {
   MemoError,
@@ -14,6 +13,7 @@ import { address } from '../account/session.js';
 import { mapScript } from '../bytes/output.js';
 import { ByteMap } from '../bytes/view.jsx';
 import { canPost, network as hostNetwork } from '../host/connection.js';
+import { draftOf } from '../posting/draft.js';
 import { OrderForm } from '../posting/order-form.jsx';
 import { publishing } from '../posting/orders.js';
 import { link, replaceRoute } from '../routes.js';
@@ -32,12 +32,10 @@ import { ActionField, STARTING_VALUES, isRequired, isText, valueOf } from './fie
 const SCRIPT_BYTES = 223;
 const LIST = new Intl.ListFormat('en');
 
-/** What was typed, by field. It outlasts a visit to the inspector. */
-const typed = signal(/** @type {Record<string, string>} */ (STARTING_VALUES));
-
 /** @param {import('../routes.js').Route} props */
 export function ComposerView({ query }) {
   const layouts = useMemo(actionLayouts, []);
+  const draft = draftOf('composer', /** @type {Record<string, string>} */ (STARTING_VALUES));
   const [picked, pick] = useState(query.get('action'));
   const [chosenNetwork, setNetwork] = useState(/** @type {string | null} */ (null));
   const named = (/** @type {string | null} */ name) =>
@@ -45,8 +43,8 @@ export function ComposerView({ query }) {
   const layout = /** @type {ActionLayout} */ (named(picked) ?? named('post'));
   const network = networkNamed(chosenNetwork ?? hostNetwork.value);
   const { left, missing, made, error } = useMemo(
-    () => compose(layout, typed.value, network),
-    [layout, typed.value, network],
+    () => compose(layout, draft.fields, network),
+    [layout, JSON.stringify(draft.fields), network],
   );
   useLayoutEffect(() => replaceRoute(link('compose', { action: layout.action })), [layout]);
   const choices = Object.fromEntries(
@@ -75,8 +73,8 @@ export function ComposerView({ query }) {
               key={field.name}
               field={field}
               isWrong={error instanceof MemoError && error.field === field.name}
-              value={typed.value[field.name] ?? ''}
-              onValue={(value) => (typed.value = { ...typed.value, [field.name]: value })}
+              value={draft.fields[field.name] ?? ''}
+              onValue={(value) => draft.set({ [field.name]: value })}
             />
           ))}
           {layout.fields.some(({ kind }) => kind === 'address' || kind === 'items') && (

@@ -3,6 +3,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { state } from '../host/connection.js';
 import { useLive } from '../host/live.js';
+import { route } from '../routes.js';
 import { announce } from '../ui/announce.js';
 import { explain } from '../ui/format.js';
 import { Button } from '../ui/widgets.jsx';
@@ -35,16 +36,16 @@ const FADE_MS = 500;
  * @param {(item: T, all: T[]) => Children} props.children
  */
 export function LiveList({ from, compare = () => 0, keyOf, order, empty, children }) {
-  const batches = useRef(1);
+  const { place } = route.peek();
   const { value, error, refresh } = useLive(
     /** @param {{ rows: Row<T>[], hasMore: boolean } | undefined} last */
     async (api, signal, last) => {
-      const [before, asked] = [last?.rows ?? [], batches.current * BATCH];
+      const [before, asked] = [last?.rows ?? [], place.batches * BATCH];
       const reach = Math.max(asked, Math.min(before.length + BATCH, MOST_UNASKED));
       const options = { limit: Math.min(reach, LARGEST_PAGE), signal };
       const sources = Array.isArray(from) ? from : [from];
       const parts = await Promise.all(
-        sources.map((source) => readPages(source(api, options), reach, batches.current)),
+        sources.map((source) => readPages(source(api, options), reach, place.batches)),
       );
       const items = [
         ...new Map(
@@ -66,7 +67,7 @@ export function LiveList({ from, compare = () => 0, keyOf, order, empty, childre
   const rows = value?.rows ?? [];
   const items = rows.filter(({ motion }) => motion !== 'leaving').map(({ item }) => item);
   const showMore = () => {
-    batches.current = Math.max(batches.current, Math.ceil(items.length / BATCH)) + 1;
+    place.batches = Math.max(place.batches, Math.ceil(items.length / BATCH)) + 1;
     announce('Loading more');
     refresh();
   };

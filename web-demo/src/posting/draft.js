@@ -1,6 +1,9 @@
 // What has been typed and not sent. It outlasts a failure, a closed dialog and a reload.
 
-import { readJson, write, writeJson } from '../ui/storage.js';
+import { address } from '../account/session.js';
+import { read, readJson, write, writeJson } from '../ui/storage.js';
+
+/** @typedef {{ key: string, clear: () => void, restore: () => void }} Draft */
 
 /**
  * @template {Record<string, string | string[]>} Fields
@@ -8,7 +11,7 @@ import { readJson, write, writeJson } from '../ui/storage.js';
  * @param {Fields} blank
  */
 export function draftOf(name, blank) {
-  const key = `memo-draft-${name}`;
+  const key = `memo-draft-${address.value}-${name}`;
   const load = () => ({ ...blank, ...readJson(key, /** @type {Partial<Fields>} */ ({})) });
   const fields = load();
   const isNow = (/** @type {Fields} */ other) => JSON.stringify(load()) === JSON.stringify(other);
@@ -18,6 +21,7 @@ export function draftOf(name, blank) {
     if (isNow(blank)) write(key, null);
   };
   return {
+    key,
     fields,
     set,
     /**
@@ -30,7 +34,9 @@ export function draftOf(name, blank) {
       onValue: (/** @type {string} */ value) =>
         set(/** @type {Partial<Fields>} */ ({ [field]: value })),
     }),
-    /** Unless more has been typed since `fields` were read. */
+    /** Unless it has changed since `fields` were read, as in another tab. */
     clear: () => void (isNow(fields) && write(key, null)),
+    /** Puts `fields` back, unless something new has been typed. */
+    restore: () => void (read(key) ?? writeJson(key, fields)),
   };
 }

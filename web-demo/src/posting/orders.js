@@ -1,8 +1,5 @@
 // What a form asks of the wallet, as data, so that the same order is quoted and then sent.
 
-import { changes } from '../host/connection.js';
-import { remember } from './own-actions.js';
-
 /** @import { ActionInput } from '#pkg/slim.js' */
 /** @import { Cost, Payment } from '#pkg/wallet/types.js' */
 /** @import { Wallet } from '../account/wallet.js' */
@@ -44,32 +41,18 @@ export function quote(wallet, order) {
 /**
  * @param {Wallet} wallet
  * @param {Order} order
+ * @param {number} maxFee
+ * @returns {Promise<Cost & { txid: string, isRepeat?: boolean }>}
  */
-export async function send(wallet, order) {
-  try {
-    const receipt = await carryOut(wallet, order);
-    remember(order, receipt.txid);
-    return receipt;
-  } finally {
-    // After a failure too, since a poll may have been sent in part.
-    changes.dispatchEvent(new Event('sent'));
-  }
-}
-
-/**
- * @param {Wallet} wallet
- * @param {Order} order
- * @returns {Promise<Cost & { txid: string }>}
- */
-function carryOut(wallet, order) {
+export function carryOut(wallet, order, maxFee) {
   switch (order.kind) {
     case 'publish':
-      return wallet.publish(order.action, { pay: order.pay });
+      return wallet.publish(order.action, { pay: order.pay, maxFee });
     case 'tip':
-      return wallet.tip(order.post, order.satoshis);
+      return wallet.tip(order.post, order.satoshis, { maxFee });
     case 'poll':
-      return wallet.poll(order.question, order.options, { pollType: order.pollType });
+      return wallet.poll(order.question, order.options, { pollType: order.pollType, maxFee });
     case 'withdraw':
-      return wallet.withdraw(order.address);
+      return wallet.withdraw(order.address, { maxFee });
   }
 }

@@ -49,14 +49,19 @@ function SendForm({ to }) {
       pay: [{ address, satoshis }],
     };
   };
+  /** @param {string} address */
+  const onAddress = (address) => {
+    const [, coins] = /[?&]amount=([\d.]+)/.exec(address) ?? [];
+    draft.set({ address, ...(coins && { amount: `${coins} BCH` }) });
+  };
   return (
-    <OrderForm order={order} verb="Send" done="Sent" onSent={draft.clear}>
+    <OrderForm order={order} verb="Send" done="Sent" draft={draft}>
       {to ? (
         <p>
           To <span class="mono">{to}</span>
         </p>
       ) : (
-        <Field label="To address" {...EXACT} {...draft.bind('address')} />
+        <Field label="To address" {...EXACT} value={draft.fields.address} onValue={onAddress} />
       )}
       <AmountField {...draft.bind('amount')} />
       <Field label="Public note (optional)" dir="auto" autocomplete="off" {...draft.bind('text')} />
@@ -72,7 +77,7 @@ function WithdrawalForm() {
       order={() => (address ? { kind: 'withdraw', address } : null)}
       verb="Withdraw"
       done="Withdrew everything"
-      onSent={draft.clear}
+      draft={draft}
     >
       <Field
         label="To address"

@@ -35,7 +35,7 @@ function PollForm() {
       }
       verb="Publish the poll"
       done="Published the poll"
-      onSent={draft.clear}
+      draft={draft}
     >
       <Field label="Question" rows={2} dir="auto" {...draft.bind('question')} />
       {boxes.map((option, index) => (

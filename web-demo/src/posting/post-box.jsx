@@ -55,7 +55,7 @@ function Box({ name, label, action, ...form }) {
       <OrderForm
         {...form}
         order={() => (text ? publishing(action(text)) : null)}
-        onSent={draft.clear}
+        draft={draft}
         isQuiet
       >
         <Field

@@ -64,7 +64,7 @@ function PartForm({ part, current }) {
       order={() => (text === current ? null : publishing(action(text)))}
       verb="Save"
       done={`Saved your ${part}`}
-      onSent={draft.clear}
+      draft={draft}
     >
       <Field
         label={label}

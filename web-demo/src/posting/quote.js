@@ -10,13 +10,13 @@ import { quote } from './orders.js';
 const RETRY_MS = 3000;
 
 /**
- * The last answer stays until the next comes. A cost is not asked for again, so that an order whose
- * fate is unknown can be repeated even if it has emptied the wallet.
+ * The last answer stays until the next comes. It is asked for again when the balance or `turn` changes.
  *
  * @param {Order | null} order
+ * @param {unknown} turn
  * @returns {{ cost?: Cost, error?: unknown, isCurrent: boolean }}
  */
-export function useQuote(order) {
+export function useQuote(order, turn) {
   const [key, opened] = [JSON.stringify(order), wallet.value];
   const [answer, setAnswer] = useState(
     /** @type {{ key?: string, cost?: Cost, error?: unknown }} */ ({}),
@@ -24,10 +24,8 @@ export function useQuote(order) {
   const [tries, setTries] = useState(0);
   // One at a time, since each may ask the host.
   const queue = useRef(Promise.resolve());
-  const isKnown = answer.key === key && !!answer.cost;
   useLayoutEffect(() => {
     if (!order || !opened) return setAnswer({});
-    if (isKnown) return undefined;
     let [isWanted, timer] = [true, 0];
     queue.current = queue.current.then(async () => {
       if (!isWanted) return;
@@ -43,6 +41,6 @@ export function useQuote(order) {
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [key, opened, balance.value, tries]);
+  }, [key, opened, balance.value, turn, tries]);
   return { ...answer, isCurrent: answer.key === key };
 }

@@ -99,7 +99,7 @@ function TipForm({ post }) {
       : { kind: 'tip', post: post.txid, author: post.author.address, satoshis };
   };
   return (
-    <OrderForm order={order} verb="Tip" done="Tipped" onSent={draft.clear}>
+    <OrderForm order={order} verb="Tip" done="Tipped" draft={draft}>
       <Subject post={post} />
       <AmountField {...draft.bind('amount')} />
     </OrderForm>
@@ -110,11 +110,7 @@ function TipForm({ post }) {
 function CommentForm({ post, name, action, children, ...form }) {
   const draft = draftOf(name, { text: '' });
   return (
-    <OrderForm
-      {...form}
-      order={() => publishing(action(draft.fields.text.trim()))}
-      onSent={draft.clear}
-    >
+    <OrderForm {...form} order={() => publishing(action(draft.fields.text.trim()))} draft={draft}>
       <Subject post={post} />
       {children}
       <Field label="Comment (optional)" rows={2} dir="auto" {...draft.bind('text')} />

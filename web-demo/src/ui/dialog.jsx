@@ -22,8 +22,9 @@ export function openDialog(title, content) {
   opened.value = { id: ++lastId, title, content };
 }
 
-// At once, since the new view cannot take the focus from behind it.
-addEventListener('hashchange', () => document.querySelector('dialog')?.close());
+export function closeDialog() {
+  document.querySelector('dialog')?.close();
+}
 
 export function DialogSlot() {
   return opened.value && <Dialog key={opened.value.id} {...opened.value} />;

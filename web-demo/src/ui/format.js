@@ -28,6 +28,12 @@ export function age(time) {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : DAYS.format(time);
 }
 
+/** @param {number} milliseconds */
+export function duration(milliseconds) {
+  const minutes = Math.ceil(milliseconds / MINUTE_MS);
+  return minutes < 120 ? count(minutes, 'minute') : count(Math.round(minutes / 60), 'hour');
+}
+
 /** @param {string} id A txid, or an address with or without its prefix. */
 export function abbreviate(id) {
   const bare = id.slice(id.indexOf(':') + 1);

@@ -43,6 +43,17 @@ export const readJson = (name, absent) => JSON.parse(read(name) ?? 'null') ?? ab
  */
 export const writeJson = (name, value) => write(name, JSON.stringify(value));
 
+/** @param {string} part Of each name that is to go. */
+export function removeAll(part) {
+  const names = [...values.keys()];
+  try {
+    names.push(...Object.keys(localStorage));
+  } catch {
+    // Then nothing is stored.
+  }
+  for (const name of names) if (name.includes(part)) write(name, null);
+}
+
 /** @param {string} name */
 function signalOf(name) {
   const value = values.get(name) ?? signal(load(name));
