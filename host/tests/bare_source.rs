@@ -58,7 +58,13 @@ impl Source for Bare {
         None
     }
 
-    fn blocks(&self, hashes: &[BlockHash], _: usize, each: EachBlock) -> Result<(), SourceError> {
+    fn blocks(
+        &self,
+        _: u32,
+        hashes: &[BlockHash],
+        _: usize,
+        each: EachBlock,
+    ) -> Result<(), SourceError> {
         let blocks = self.blocks.lock().unwrap();
         (hashes.iter().enumerate()).try_for_each(|(place, &hash)| {
             each(
@@ -116,6 +122,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
     let settings = IndexSettings {
         start_height: None,
         poll_interval: Duration::from_secs(3600),
+        backfill: false,
         broadcast: false,
         max_pending: 1,
         backup_epoch: 0,

@@ -15,6 +15,8 @@ type Benchmark = fn(&mut Table);
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("simulated_node", catch_up::simulated),
     ("real_node", catch_up::real),
+    ("simulated_peers", catch_up::peers::simulated),
+    ("real_peer", catch_up::peers::real),
     ("live", live::measure),
     ("scale", scale::measure),
 ];

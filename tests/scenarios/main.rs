@@ -12,6 +12,7 @@ mod node_identity;
 mod node_permissions;
 mod node_sync;
 mod operations;
+mod p2p;
 mod page;
 mod plugins;
 mod posting;

@@ -1,10 +1,12 @@
-//! A simulated Electrum server, which lists whatever it is told to.
+//! A simulated Electrum server. It lists the coins of the blocks that it is given, and passes
+//! questions about transactions on to a node if it has one, as real servers do.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bitcoin::consensus::encode::serialize_hex;
 use bitcoin::hashes::{Hash, sha256};
 use parking_lot::Mutex;
@@ -12,7 +14,19 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
-use crate::{Block, Token};
+use crate::{Block, SimNode, Token};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ElectrumFault {
+    /// It gives each transaction with its last byte changed.
+    Lies,
+    /// It has no transaction.
+    Withholds,
+    /// It refuses a batch of more than so many.
+    BatchLimit(usize),
+    /// It says that the client asks too much.
+    Overloaded,
+}
 
 /// On loopback, until the process ends.
 pub struct SimElectrum {
@@ -25,6 +39,10 @@ struct State {
     blocks: Vec<Block>,
     is_down: bool,
     knows_tokens: bool,
+    /// A node's URL, and the header that logs in to it.
+    node: Option<(ureq::Agent, String, String)>,
+    fault: Option<ElectrumFault>,
+    batches: Vec<usize>,
     connections: Vec<TcpStream>,
 }
 
@@ -32,6 +50,33 @@ impl SimElectrum {
     /// It knows these blocks from genesis on, and takes none of their outputs to be spent.
     pub fn tcp(blocks: &[Block]) -> Self {
         Self::start(blocks, None)
+    }
+
+    /// Its coins stay those of the node's present chain.
+    pub fn of(node: &SimNode) -> Self {
+        let (config, blocks) = (
+            node.config(),
+            Vec::from_iter((0..).map_while(|it| node.block_at(it))),
+        );
+        Self::tcp(&blocks).asking(node.port(), &format!("{}:{}", config.user, config.password))
+    }
+
+    /// With the node at this RPC port. `credentials` are `user:password`.
+    #[must_use]
+    pub fn asking(self, port: u16, credentials: &str) -> Self {
+        let agent = ureq::Agent::config_builder().proxy(None).build().into();
+        let login = format!("Basic {}", BASE64_STANDARD.encode(credentials));
+        self.state.lock().node = Some((agent, format!("http://127.0.0.1:{port}/"), login));
+        self
+    }
+
+    pub fn set_fault(&self, fault: Option<ElectrumFault>) {
+        self.state.lock().fault = fault;
+    }
+
+    /// The size of each request for transactions.
+    pub fn batches(&self) -> Vec<usize> {
+        self.state.lock().batches.clone()
     }
 
     /// With a self-signed certificate.
@@ -55,6 +100,9 @@ impl SimElectrum {
             blocks: blocks.into(),
             is_down: false,
             knows_tokens: true,
+            node: None,
+            fault: None,
+            batches: Vec::new(),
             connections: Vec::new(),
         }));
         let server = Self {
@@ -68,6 +116,7 @@ impl SimElectrum {
                 .flatten()
                 .filter(|_| !state.lock().is_down)
             {
+                let _ = socket.set_nodelay(true);
                 state.lock().connections.extend(socket.try_clone());
                 let (state, tls) = (state.clone(), tls.clone());
                 thread::spawn(move || match tls {
@@ -108,15 +157,75 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let (mut stream, mut line) = (BufReader::new(stream), String::new());
     while stream.read_line(&mut line)? > 0 {
         let request: Value = serde_json::from_str(&std::mem::take(&mut line))?;
-        let method = request["method"].as_str().unwrap_or_default();
-        let reply = match answer(method, &request["params"], &state.lock()) {
-            Some(result) => json!({ "id": request["id"], "result": result }),
-            None => json!({ "id": request["id"], "error": { "code": 1, "message": "not found" } }),
+        let reply = match &request {
+            Value::Array(calls) => answer_batch(calls, &mut state.lock()),
+            call => answer_batch(std::slice::from_ref(call), &mut state.lock())[0].take(),
         };
         let notification = json!({ "method": "blockchain.headers.subscribe", "params": [] });
-        writeln!(stream.get_mut(), "{notification}\n{reply}")?;
+        stream
+            .get_mut()
+            .write_all(format!("{notification}\n{reply}\n").as_bytes())?;
     }
     Ok(())
+}
+
+fn answer_batch(calls: &[Value], state: &mut State) -> Value {
+    let method = calls[0]["method"].as_str().unwrap_or_default();
+    let refusal = |id: &Value, code: i32, message: &str| json!({ "id": id, "error": { "code": code, "message": message } });
+    let forwarded = match method {
+        "blockchain.transaction.get" => Some("getrawtransaction"),
+        "blockchain.transaction.broadcast" => Some("sendrawtransaction"),
+        _ => None,
+    };
+    state.batches.extend(forwarded.map(|_| calls.len()));
+    let mut replies = match (
+        state.fault.filter(|_| forwarded.is_some()),
+        forwarded.zip(state.node.as_ref()),
+    ) {
+        (Some(ElectrumFault::BatchLimit(most)), _) if calls.len() > most => {
+            return refusal(&Value::Null, 4, "Batch limit exceeded");
+        }
+        (Some(ElectrumFault::Withholds), _) => calls
+            .iter()
+            .map(|it| refusal(&it["id"], 2, "not found"))
+            .collect(),
+        (Some(ElectrumFault::Overloaded), _) => calls
+            .iter()
+            .map(|it| refusal(&it["id"], -101, "excessive resource usage"))
+            .collect(),
+        (_, Some((method, (agent, url, login)))) => {
+            let calls = calls
+                .iter()
+                .map(|it| json!({ "id": it["id"], "method": method, "params": it["params"] }));
+            let reply = agent
+                .post(url)
+                .header("authorization", login)
+                .send(Value::from_iter(calls).to_string());
+            reply
+                .ok()
+                .and_then(|it| {
+                    serde_json::from_reader(BufReader::new(it.into_body().into_reader())).ok()
+                })
+                .unwrap_or_default()
+        }
+        _ => Vec::from_iter(
+            calls
+                .iter()
+                .map(|it| match answer(method, &it["params"], state) {
+                    Some(result) => json!({ "id": it["id"], "result": result }),
+                    None => refusal(&it["id"], 1, "not found"),
+                }),
+        ),
+    };
+    for reply in &mut replies {
+        if let (Some(ElectrumFault::Lies), Some(_), Value::String(hex)) =
+            (state.fault, forwarded, &mut reply["result"])
+        {
+            hex.replace_range(hex.len() - 2.., "ff");
+        }
+    }
+    // A batch may be answered in any order.
+    replies.into_iter().rev().collect()
 }
 
 fn answer(method: &str, params: &Value, state: &State) -> Option<Value> {
@@ -125,6 +234,7 @@ fn answer(method: &str, params: &Value, state: &State) -> Option<Value> {
         .flat_map(|(it, height)| it.txs().iter().map(move |tx| (tx, height)));
     Some(match method {
         "server.version" => json!(["simulated", "1.5.3"]),
+        "blockchain.relayfee" => 0.00001.into(),
         "blockchain.block.header" => {
             serialize_hex(blocks.get(params[0].as_u64()? as usize)?.header()).into()
         }

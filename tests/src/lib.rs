@@ -28,7 +28,9 @@ mod events;
 mod host;
 mod mainnet;
 mod node;
+pub mod p2p;
 pub mod plugins;
+mod real_electrum;
 mod real_node;
 pub mod script;
 mod shared;
@@ -41,11 +43,14 @@ pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use block::Block;
 pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, Language, TxBuilder};
-pub use electrum::SimElectrum;
+pub use electrum::{ElectrumFault, SimElectrum};
 pub use events::{Event, EventStream, Timeline};
 pub use host::{Host, Outcome, Reply, free_port, skip};
 pub use mainnet::MainnetBlock;
-pub use node::{Fault, FaultRule, NodeConfig, Refusal, SimNode, Topic, TxIndex};
+pub use node::{
+    Fault, FaultRule, NodeConfig, PeerFault, Refusal, SimNode, SimPeer, Topic, TxIndex,
+};
+pub use real_electrum::RealElectrum;
 pub use real_node::RealNode;
 pub use shared::shared;
 pub use signer::Signer;

@@ -1,6 +1,7 @@
-//! Runs a real Bitcoin Cash Node on regtest, on loopback and without peers.
+//! Runs a real Bitcoin Cash Node on regtest, on loopback. It connects to no peer.
 
 use std::fs::{self, File};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
@@ -18,7 +19,7 @@ use crate::{Block, ChainBuilder, Host, free_port, skip};
 const FLAGS: [&str; 10] = [
     "-regtest",
     "-expire=0",
-    "-listen=0",
+    "-listen=1",
     "-connect=0",
     "-dnsseed=0",
     "-discover=0",
@@ -39,6 +40,7 @@ pub struct RealNode {
     flags: Vec<String>,
     port: u16,
     zmq_port: u16,
+    peer_port: u16,
     process: Option<Child>,
     agent: Agent,
 }
@@ -66,6 +68,7 @@ impl RealNode {
             flags: flags.iter().map(|&flag| flag.into()).collect(),
             port: free_port(),
             zmq_port: free_port(),
+            peer_port: free_port(),
             process: None,
             agent: agent.build().into(),
         };
@@ -105,6 +108,10 @@ impl RealNode {
         self.port
     }
 
+    pub fn peer_address(&self) -> SocketAddr {
+        ([127, 0, 0, 1], self.peer_port).into()
+    }
+
     pub fn cookie_file(&self) -> PathBuf {
         self.folder.path().join("regtest/.cookie")
     }
@@ -131,6 +138,7 @@ impl RealNode {
             .args(FLAGS)
             .arg(format!("-datadir={}", self.folder.path().display()))
             .arg(format!("-rpcport={}", self.port))
+            .arg(format!("-bind={}", self.peer_address()))
             .args(["rawtx", "hashblock"].map(zmq))
             .args(&self.flags)
             .args(flags)

@@ -151,6 +151,13 @@ test('older posts come on request, each once, while new ones arrive', async (t) 
   await post(page, txids.at(-1)).waitFor();
   assert.deepEqual(await listed(page), txids);
   assert.equal(await page.getByRole('button', { name: 'Show more' }).count(), 0);
+
+  await post(page, txids.at(-1)).scrollIntoViewIfNeeded();
+  const place = await page.evaluate(() => scrollY);
+  await follow(post(page, txids.at(-1)), '0 replies');
+  await shows(page.locator('h1'), 'Thread');
+  await page.goBack();
+  await page.waitForFunction((y) => y > 1000 && Math.abs(scrollY - y) < 2, place);
 });
 
 test('"Inspect" decodes the bytes of a post again', async (t) => {
@@ -208,6 +215,19 @@ test('a host that is behind shows its progress', async (t) => {
   await shows(page.locator('#connection'), 'Live');
   await shows(page.locator('.host'), 'Indexed block7');
   assert.equal(await page.getByRole('progressbar').count(), 0);
+});
+
+test('a host that fills in history says how far it is, and for how long yet', async (t) => {
+  const { page } = await watching(t);
+  let backfill = { from: 1000, to: 101_000, height: 26_000 };
+  await page.route('**/v1/status', async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), backfill } });
+  });
+  await shows(page.locator('.backfill'), /25,000 of 100,000 blocks.*before block 101,001/);
+  backfill = { ...backfill, height: 26_001 };
+  await shows(page.locator('.backfill'), /about \d+ hours left/);
+  await page.unrouteAll({ behavior: 'wait' });
+  await vanishes(page.locator('.backfill'));
 });
 
 test('a paused feed stands still', async (t) => {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::commands::{Command, CommandRunner, OpenFolder, SendMessage};
 use crate::events::{CatchUp, EventId, Hub, Subscription};
-use crate::follower::{Follower, FollowerHandle, FollowerSettings};
+use crate::follower::{Backfill, Follower, FollowerHandle, FollowerSettings};
 use crate::generations::{GenerationManager, startup};
 use crate::indexer::{Indexer, Publisher};
 use crate::listener;
@@ -26,6 +26,8 @@ use crate::view::{LatestView, View};
 pub struct IndexSettings {
     /// The first block of a new folder. `None` picks it by the network.
     pub start_height: Option<u32>,
+    /// Whether a new folder serves its newest blocks first, and then fills in the rest.
+    pub backfill: bool,
     pub poll_interval: Duration,
     pub broadcast: bool,
     pub max_pending: usize,
@@ -43,6 +45,7 @@ pub type Worker = Box<dyn FnOnce() -> Result<()> + Send>;
 pub struct Workers {
     pub listener: Worker,
     pub follower: Worker,
+    pub backfill: Worker,
     pub tracker: Worker,
     /// It writes the state, so it is to be waited for after [`Index::stop`].
     pub indexer: Worker,
@@ -110,6 +113,7 @@ impl Index {
         );
         let monitor = Arc::new(Monitor {
             capabilities: posting.capabilities(),
+            archive: store.archive.clone(),
             served: served.clone(),
             source: source.clone(),
             follower: follower_handle.clone(),
@@ -131,6 +135,7 @@ impl Index {
         let follower = Follower {
             settings: FollowerSettings {
                 start_height: settings.start_height,
+                backfill: settings.backfill,
                 prefixes: plugin.prefixes.clone(),
                 poll_interval: settings.poll_interval,
             },
@@ -140,6 +145,12 @@ impl Index {
             indexer: updates.clone(),
             mempool: tracker_handle,
             wake,
+            shutdown: shutdown.clone(),
+        };
+        let backfill = Backfill {
+            source: source.clone(),
+            store: store.clone(),
+            follower: follower_handle.clone(),
             shutdown: shutdown.clone(),
         };
         let commands = CommandRunner {
@@ -171,6 +182,7 @@ impl Index {
         let workers = Workers {
             listener: index.worker(listen),
             follower: Box::new(move || follower.run()),
+            backfill: index.worker(move |_| backfill.run()),
             tracker: index.worker(move |_| tracker.run(tracker_inbox)),
             indexer: Box::new(move || indexer.run(&inbox)),
             events: index.worker(|index| index.events.run(|view| index.context(view))),

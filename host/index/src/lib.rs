@@ -4,6 +4,7 @@
 //! It uses the source, the store and the sandbox, and opens no socket of its own. Its long-lived
 //! threads are started by whoever takes the [`Workers`]. `docs/architecture.md` maps them.
 
+mod checked_block;
 mod commands;
 mod events;
 mod follower;
@@ -27,6 +28,7 @@ pub use self::commands::{
     Command, Message, PluginFile, ReadCommand, Selection, SendMessage, execute_offline,
 };
 pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription};
+pub use self::follower::BackfillReport;
 pub use self::index::{Index, IndexSettings, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
 pub use self::status::{Health, Report};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use bitcoin::{BlockHash, OutPoint, Txid};
-use memo_primitives::{BlockId, KeptBlock, KeptTransaction};
+use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes};
 use serde::{Deserialize, Serialize};
 
 use crate::coins::Coin;
@@ -17,8 +17,8 @@ pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceErr
 /// methods nothing is shown as pending, and an author whose coin is not in the archive stays
 /// unverified, so it may be forged: a source for real use needs `fill_mined`.
 ///
-/// The caller checks every block against its hash. Calls about the chain retry until the source
-/// answers, so that an outage is never taken for "not there". Calls about the mempool fail at once.
+/// The caller checks every block against its hash. Calls about the chain retry or fail while the source
+/// is out, so that an outage is never taken for "not there". Calls about the mempool fail at once.
 pub trait Source: Send + Sync {
     /// Each round of following begins with this call.
     fn tip(&self) -> Result<Tip, SourceError>;
@@ -29,10 +29,12 @@ pub trait Source: Send + Sync {
     /// Whether it has the header, on any branch.
     fn knows(&self, block: BlockHash) -> Result<bool, SourceError>;
 
-    /// Hands over the blocks in order. One that `each` has refused may be offered again.
+    /// Hands over the blocks in order, of which the first is at the height `first`.
+    /// One that `each` has refused may be offered again.
     /// `usual_bytes` is the mean size of the blocks before these, or 0.
     fn blocks(
         &self,
+        first: u32,
         hashes: &[BlockHash],
         usual_bytes: usize,
         each: EachBlock,
@@ -70,7 +72,8 @@ pub trait Source: Send + Sync {
     }
 
     /// The whole mempool and the tip that it rests on, or `None` if the tip moved meanwhile.
-    fn mempool(&self) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
+    /// Only transactions that match `prefixes` are shown, so only those need be valid.
+    fn mempool(&self, _prefixes: &Prefixes) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
         Ok(Some((self.tip()?.hash, Vec::new())))
     }
 
@@ -116,9 +119,36 @@ pub trait Source: Send + Sync {
         Ok(())
     }
 
+    fn kind(&self) -> SourceKind {
+        SourceKind::Rpc
+    }
+
+    /// How many peers are usable, for a source that has any.
+    fn peers(&self) -> Option<usize> {
+        None
+    }
+
     /// For `/v1/status`. It is `off` for a source that has no ZMQ.
     fn zmq(&self) -> ZmqReport {
         ZmqReport::default()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceKind {
+    #[default]
+    Rpc,
+    P2p,
+}
+
+impl SourceKind {
+    /// For messages.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Rpc => "node",
+            Self::P2p => "network",
+        }
     }
 }
 

@@ -37,6 +37,21 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         ("final height", or_unknown(report.final_height)),
         ("node height", or_unknown(report.node_height)),
         ("start height", or_unknown(report.start_height)),
+        (
+            "backfill",
+            or_unknown(report.backfill.map(|it| {
+                let failure = report.backfill_error.map(|reason| format!("; {reason}"));
+                format!(
+                    "at {} of {} to {}{}",
+                    it.height,
+                    it.from,
+                    it.to,
+                    failure.unwrap_or_default()
+                )
+            })),
+        ),
+        ("source", name_of(report.source)),
+        ("peers", or_unknown(report.peers)),
         ("unverified", report.unverified_transactions.to_string()),
         ("zmq", name_of(report.zmq.state)),
         (

@@ -2,18 +2,17 @@
 
 mod keys;
 mod progress;
+mod sources;
 mod startup;
 mod supervisor;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use anyhow::Result;
 use indicatif::MultiProgress;
 use memo_index::Index;
 use memo_sandbox::Sandbox;
 use memo_serve::{admin, http};
-use memo_source::{CoinSource, Electrum, Node, NodeCoins};
 
 use self::supervisor::Supervisor;
 use crate::built_in::BUILT_IN;
@@ -26,8 +25,7 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let mut supervisor = Supervisor::new(store.clone())?;
     let shutdown = supervisor.shutdown();
 
-    let source = Arc::new(Node::new(settings.for_node(), shutdown.clone()));
-    let coins = coin_source(settings, &source);
+    let (source, coins) = sources::build(settings, (&folder, &store), &shutdown)?;
     let sandbox = Sandbox::new(BUILT_IN, &folder.compiled_plugins())?;
     let (index, workers) = Index::open(
         (&folder, store),
@@ -49,6 +47,7 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     })?;
     supervisor.spawn("events", workers.events)?;
 
+    supervisor.spawn("backfill", workers.backfill)?;
     supervisor.spawn("maintenance", workers.maintenance)?;
     if let Some(coins) = coins {
         supervisor.spawn("coins", move || {
@@ -68,12 +67,4 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
     let outcome = supervisor.run(http::serve(port, index, settings.max_subscribers as usize));
     let _ = bars.clear();
     outcome
-}
-
-fn coin_source(settings: &Settings, node: &Arc<Node>) -> Option<Arc<dyn CoinSource>> {
-    match &settings.electrum[..] {
-        [] if !settings.broadcast => None,
-        [] => Some(Arc::new(NodeCoins::new(node.clone()))),
-        servers => Some(Arc::new(Electrum::new(servers.into()))),
-    }
 }

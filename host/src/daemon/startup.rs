@@ -26,7 +26,13 @@ pub fn open_store(folder: &DataFolder, settings: &Settings) -> Result<Store> {
     let store = Store::open(&folder.database())?;
     let chain = store.archive.chain()?.filter(|chain| chain.tip().is_some());
     check_not_empty(chain.is_some(), settings)?;
-    chain.inspect(|chain| check_start_height(chain.origin().start_height, settings));
+    let filling = store.archive.rescan()?.map(|it| it.origin);
+    chain.inspect(|chain| {
+        check_start_height(
+            filling.as_ref().unwrap_or(chain.origin()).start_height,
+            settings,
+        )
+    });
     Ok(store)
 }
 

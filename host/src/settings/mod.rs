@@ -1,6 +1,7 @@
 //! Settings: a flag wins over the environment, which wins over `.env`.
 
 mod dotenv;
+mod network;
 pub mod paths;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,10 @@ use memo_index::IndexSettings;
 use memo_source::{Credentials, ElectrumServer, NodeSettings};
 
 use self::dotenv::DotEnv;
+pub use self::network::NetworkSettings;
+
+/// PSF's defaults for the node: its address, port, user and password.
+const RPC_DEFAULTS: (&str, u16, &str, &str) = ("127.0.0.1", 8332, "bitcoin", "password");
 
 const OBSOLETE: [&str; 13] = [
     "PSF_MEMO_DB_URL",
@@ -45,19 +50,19 @@ pub struct Settings {
     pub data_dir: PathBuf,
 
     /// The node's host name or IP address
-    #[arg(long, env, global = true, default_value = "127.0.0.1", value_parser = host)]
+    #[arg(long, env, global = true, default_value = RPC_DEFAULTS.0, value_parser = host)]
     pub rpc_ip: String,
 
     /// The node's JSON-RPC port
-    #[arg(long, env, global = true, default_value_t = 8332)]
+    #[arg(long, env, global = true, default_value_t = RPC_DEFAULTS.1)]
     pub rpc_port: u16,
 
     /// The node's rpcuser
-    #[arg(long, env, global = true, default_value = "bitcoin")]
+    #[arg(long, env, global = true, default_value = RPC_DEFAULTS.2)]
     pub rpc_user: String,
 
     /// The node's rpcpassword
-    #[arg(long, env, global = true, default_value = "password")]
+    #[arg(long, env, global = true, default_value = RPC_DEFAULTS.3)]
     #[arg(
         hide_env_values = true,
         hide_default_value = true,
@@ -73,9 +78,17 @@ pub struct Settings {
     #[arg(long, env, global = true, default_value_t = 28332)]
     pub zmq_port: u16,
 
+    #[command(flatten)]
+    pub network: NetworkSettings,
+
     /// The first block of a new data folder [default: 525000 on mainnet, 0 elsewhere]
     #[arg(long, env, global = true, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     pub start_block_height: Option<u32>,
+
+    /// Serve a new folder's last week first, and fill in the rest behind [default: true with --public]
+    #[arg(long, env, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    backfill: Option<bool>,
 
     /// How often to ask the node for news
     #[arg(long, env, global = true, default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=3_600_000))]
@@ -94,7 +107,7 @@ pub struct Settings {
     #[arg(default_value = "false", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
     pub broadcast: bool,
 
-    /// Electrum servers for coins, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
+    /// Electrum servers for coins and for use with peers, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
     #[arg(long, env, global = true, value_delimiter = ',')]
     pub electrum: Vec<ElectrumServer>,
 
@@ -166,9 +179,21 @@ impl Settings {
         }
     }
 
+    /// Whether any of the node's settings differs from its default.
+    pub fn names_a_node(&self) -> bool {
+        self.rpc_cookie_file.is_some()
+            || (
+                &*self.rpc_ip,
+                self.rpc_port,
+                &*self.rpc_user,
+                &*self.rpc_pass,
+            ) != RPC_DEFAULTS
+    }
+
     pub fn for_index(&self) -> IndexSettings {
         IndexSettings {
             start_height: self.start_block_height,
+            backfill: self.backfill.unwrap_or(self.network.public),
             poll_interval: Duration::from_millis(self.poll_interval_ms),
             broadcast: self.broadcast,
             max_pending: self.max_pending as usize,

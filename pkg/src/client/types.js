@@ -138,6 +138,10 @@
  * @property {number | null} finalHeight
  * @property {number | null} nodeHeight
  * @property {number} [unverifiedTransactions] Mined ones whose authors the node could not prove.
+ * @property {"rpc" | "p2p"} [source] A node, or the network's peers.
+ * @property {number | null} [peers]
+ * @property {{ from: number, to: number, height: number } | null} [backfill] Older blocks that are not served yet.
+ * @property {string | null} [backfillError]
  * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`.
  * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string }} plugin

@@ -1,6 +1,7 @@
 //! Catching up from an empty folder, beside a loop that only fetches the same blocks.
 
 mod fetching;
+pub mod peers;
 
 use std::time::{Duration, Instant};
 use std::{fs, thread};

@@ -165,12 +165,7 @@ fn swap(host: &Host) -> Swaps {
 }
 
 fn peak_memory(host: &Host) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", host.pid())).expect("Linux's /proc");
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / MEGABYTE
+    host.peak_memory().expect("Linux's /proc") as f64 / MEGABYTE
 }
 
 fn restart(host: &mut Host) -> f64 {

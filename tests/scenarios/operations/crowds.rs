@@ -54,16 +54,9 @@ fn assert_copes(host: &mut Host, chain: &mut ChainBuilder, node: &SimNode) {
     mine_post(chain, "under the load");
     node.connect(chain.tip());
     host.wait_for_tip(node);
-    let Ok(status) = fs::read_to_string(format!("/proc/{}/status", host.pid())) else {
+    let Some(peak) = host.peak_memory() else {
         return skip("only Linux tells a process's peak memory");
     };
-    let peak = status
-        .split_once("VmHWM:")
-        .unwrap()
-        .1
-        .split_whitespace()
-        .next();
-    let peak = peak.unwrap().parse::<u64>().unwrap() * 1024;
     println!("peak memory: {} MB", peak / 1_000_000);
     assert!(peak < MEMORY_BYTES, "{peak}");
 }

@@ -12,7 +12,7 @@ mod kills;
 mod monitoring;
 mod port;
 mod process;
-mod real_node;
+pub mod real_node;
 mod replicas;
 mod setup;
 

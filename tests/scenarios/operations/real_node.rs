@@ -17,7 +17,7 @@ const LAST_STEP_UNSEEN: usize = 152;
 const RESTART_STEP: usize = 218;
 
 /// Steps up to one that has an `after`, which are a single move.
-fn play(node: &RealNode, story: &Story, steps: &[Step]) {
+pub fn play(node: &RealNode, story: &Story, steps: &[Step]) {
     match steps.last().unwrap().op {
         Op::Mempool { txid } => {
             _ = node.call("sendrawtransaction", json!([story.txs[&txid].tx.hex()]))

@@ -65,12 +65,12 @@ impl Funded {
     }
 }
 
-fn broadcast(host: &Host, tx: &Tx) -> Reply {
+pub fn broadcast(host: &Host, tx: &Tx) -> Reply {
     host.post("/v1/broadcast", json!({ "hex": tx.hex() }))
 }
 
 #[track_caller]
-fn assert_accepted(host: &Host, tx: &Tx, is_visible: bool) {
+pub fn assert_accepted(host: &Host, tx: &Tx, is_visible: bool) {
     let reply = broadcast(host, tx);
     assert_eq!(
         (reply.status, reply.json()),
@@ -79,7 +79,7 @@ fn assert_accepted(host: &Host, tx: &Tx, is_visible: bool) {
 }
 
 #[track_caller]
-fn assert_problem(reply: &Reply, status: u16, code: &str, detail: &str) {
+pub fn assert_problem(reply: &Reply, status: u16, code: &str, detail: &str) {
     let problem = reply.json();
     assert_eq!(
         (reply.status, text(&problem["code"])),
@@ -103,7 +103,7 @@ fn coins(host: &Host, signer: &Signer) -> Vec<Value> {
 }
 
 #[track_caller]
-fn satoshis(host: &Host, signer: &Signer) -> Vec<u64> {
+pub fn satoshis(host: &Host, signer: &Signer) -> Vec<u64> {
     (coins(host, signer)
         .iter()
         .map(|it| it["satoshis"].as_u64().unwrap()))

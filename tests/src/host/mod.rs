@@ -7,7 +7,7 @@ mod waiting;
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{Seek, Write};
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -71,6 +71,13 @@ impl Host {
         host
     }
 
+    /// Not started. It will follow these regtest peers, and knows no node's RPC.
+    pub fn of_peers(peers: &[SocketAddr], electrum: &str) -> Self {
+        let mut host = Self::offline().with("PORT", 0).with("POLL_INTERVAL_MS", 20);
+        host.point_at_peers(peers, electrum);
+        host
+    }
+
     /// Started, and at the node's tip.
     #[track_caller]
     pub fn synced(node: &SimNode) -> Self {
@@ -111,6 +118,15 @@ impl Host {
         self.set("ZMQ_PORT", node.zmq_port().unwrap_or(0));
         self.set("RPC_USER", config.user);
         self.set("RPC_PASS", config.password);
+    }
+
+    pub fn point_at_peers(&mut self, peers: &[SocketAddr], electrum: &str) {
+        self.set(
+            "PEER",
+            Vec::from_iter(peers.iter().map(SocketAddr::to_string)).join(","),
+        );
+        self.set("NETWORK", "regtest");
+        self.set("ELECTRUM", electrum);
     }
 
     /// The working folder, where `.env` goes.
@@ -205,6 +221,13 @@ impl Host {
     #[track_caller]
     pub fn pid(&self) -> u32 {
         self.process.as_ref().expect("the host is not running").id()
+    }
+
+    /// The most bytes that the process has held. Only Linux tells.
+    pub fn peak_memory(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
+        let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+        Some(kibibytes.parse::<u64>().ok()? * 1024)
     }
 
     pub fn is_running(&mut self) -> bool {

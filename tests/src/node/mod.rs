@@ -6,6 +6,7 @@ mod faults;
 mod http;
 mod ledger;
 mod mempool;
+mod peer;
 mod policy;
 mod publisher;
 mod rest;
@@ -26,6 +27,7 @@ use parking_lot::Mutex;
 pub use self::config::{NodeConfig, TxIndex};
 pub use self::faults::{Fault, FaultRule};
 pub use self::ledger::Refusal;
+pub use self::peer::{PeerFault, SimPeer};
 pub use self::publisher::Topic;
 
 use self::http::Server;

@@ -1,6 +1,7 @@
 // How the host is doing: in the bar, above the posts, and beside them.
 
-import { count, explain, number } from '../ui/format.js';
+import { useState } from 'preact/hooks';
+import { count, duration, explain, number } from '../ui/format.js';
 import { Card, Facts, Gauge, Notice } from '../ui/widgets.jsx';
 import { NETWORKS, networkNamed } from '../vocabulary.js';
 import { hostUrl, isPaused, state, status } from './connection.js';
@@ -19,6 +20,7 @@ const LABELS = {
   starting: ['warning', 'Starting'],
   catchingUp: ['warning', 'Syncing'],
   nodeUnreachable: ['danger', 'No node'],
+  noPeers: ['danger', 'No peers'],
 };
 
 function condition() {
@@ -29,7 +31,8 @@ function condition() {
 }
 
 export function ConnectionBadge() {
-  const [tone, label] = LABELS[condition()] ?? ['danger', 'Stuck'];
+  const lacksPeers = condition() === 'nodeUnreachable' && status.value?.source === 'p2p';
+  const [tone, label] = LABELS[lacksPeers ? 'noPeers' : condition()] ?? ['danger', 'Stuck'];
   return <span class={`badge connection ${tone}`}>{label}</span>;
 }
 
@@ -45,7 +48,9 @@ export function HostProblem() {
       </div>
     );
   }
-  if (!heard || heard.status === 'ok') return null;
+  if (!heard) return null;
+  if (heard.status === 'ok')
+    return heard.backfill ? <Backfill {...heard.backfill} error={heard.backfillError} /> : null;
   return (
     <div class="trouble">
       {heard.status === 'catchingUp' && heard.nodeHeight !== null ? (
@@ -79,6 +84,38 @@ function Progress({ height, nodeHeight, startHeight }) {
   );
 }
 
+/** @param {NonNullable<HostStatus['backfill']> & { error: string | null | undefined }} props */
+function Backfill({ from, to, height, error }) {
+  const [first] = useState({ height, time: Date.now() });
+  const text = `${number(height - from)} of ${count(to - from, 'block')}`;
+  const left =
+    height > first.height &&
+    height < to &&
+    ((Date.now() - first.time) * (to - height)) / (height - first.height);
+  return (
+    <div class="backfill card stack tight">
+      <p class="row apart">
+        <strong>The host is filling in history</strong>
+        <span class="muted">
+          {text}
+          {left && `, about ${duration(left)} left`}
+        </span>
+      </p>
+      <Gauge
+        role="progressbar"
+        label="Older blocks fetched"
+        value={height - from}
+        max={to - from}
+        text={text}
+      />
+      <p class="muted small">
+        Until it is done, posts, names and follows from before block {number(to + 1)} are missing.{' '}
+        {error && explain(error)}
+      </p>
+    </div>
+  );
+}
+
 export function ReadOnlyNotice() {
   return (
     <Notice>
@@ -100,7 +137,7 @@ export function HostCard() {
           rows={[
             ['Network', heard.network ? NETWORKS[networkNamed(heard.network)] : 'Unknown'],
             ['Indexed block', known(heard.height)],
-            ['Node’s block', known(heard.nodeHeight)],
+            [heard.source === 'p2p' ? 'Network’s block' : 'Node’s block', known(heard.nodeHeight)],
             ['Final block', known(heard.finalHeight)],
             ['Pending transactions', number(heard.mempool.pending)],
             ['Plugin', `${heard.plugin.name} ${heard.plugin.version}`],

@@ -1,5 +1,6 @@
 //! The follower keeps the archive's chain equal to the source's, and tells the indexer.
 
+mod backfill;
 mod fetch;
 mod gaps;
 mod handle;
@@ -9,6 +10,7 @@ mod recent;
 mod rescan;
 mod scan;
 mod spent;
+mod window;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
@@ -17,10 +19,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use memo_health::{Backoff, METRICS, Shutdown};
 use memo_primitives::{BlockId, KeptBlock, Origin, Prefixes};
-use memo_source::{Source, SourceError, Tip};
+use memo_source::{Source, SourceError, SourceKind, Tip};
 use memo_store::{Chain, Store};
 use tracing::{debug, info};
 
+pub use self::backfill::{Backfill, BackfillReport};
 use self::fetch::Prefetch;
 use self::gaps::GapFiller;
 pub use self::handle::{FollowerHandle, SeenTip, SourceState};
@@ -44,6 +47,7 @@ const FORK_SEARCH_STEP: u32 = 32;
 
 pub struct FollowerSettings {
     pub start_height: Option<u32>,
+    pub backfill: bool,
     pub prefixes: Prefixes,
     pub poll_interval: Duration,
 }
@@ -113,10 +117,16 @@ impl Follower {
         }
         let chain = self.chain_for(&node)?;
         if !std::mem::replace(&mut logged.connected, true) {
-            info!(
-                "the node is on \"{}\" at height {}",
-                node.network, node.height
-            );
+            match self.source.kind() {
+                SourceKind::Rpc => info!(
+                    "the node is on \"{}\" at height {}",
+                    node.network, node.height
+                ),
+                SourceKind::P2p => info!(
+                    "the peers are on \"{}\" at height {}",
+                    node.network, node.height
+                ),
+            }
             self.source.advise()?;
         }
         let is_behind = self.is_behind(&node, &chain)?;
@@ -131,7 +141,8 @@ impl Follower {
             if !was_waiting {
                 let wanted = chain.tip().map_or(chain.next_height(), |tip| tip.height);
                 info!(
-                    "waiting for the node, at height {}, to reach {wanted}",
+                    "waiting for the {}, at height {}, to reach {wanted}",
+                    self.source.kind().noun(),
                     node.height
                 );
             }
@@ -178,35 +189,23 @@ impl Follower {
         Ok(gaps.pause())
     }
 
-    /// Takes a rescan a slice further, if there is one. A failure stops only the rescan.
+    /// Takes a rescan a slice further, if there is one and it is past the backfill's part.
     fn rescan(&self, chain: &Chain, node: &Tip, gaps: &mut GapFiller) -> Result<Duration> {
-        let Some(rescan) = self.store.archive.rescan()? else {
+        let rescan = self.store.archive.rescan()?;
+        let Some(rescan) = rescan.filter(|it| it.next_height() >= chain.origin().start_height)
+        else {
             return Ok(self.settings.poll_interval);
         };
-        match rescan::advance(rescan, chain, (&self.source, node), &self.store) {
-            Ok(is_complete) => {
-                self.handle
-                    .health
-                    .rescanning
-                    .recovered("the rescan has resumed");
-                if is_complete {
-                    info!("the rescan is complete");
-                    gaps.count(&self.store, &self.handle)?;
-                    self.notify_indexer()?;
-                }
-                Ok(Duration::ZERO)
-            }
-            Err(error) => {
-                self.handle
-                    .health
-                    .rescanning
-                    .failed(format!("cannot rescan: {error:#}"));
-                if error.is::<WrongNode>() {
-                    self.store.archive.end_rescan(None)?;
-                }
-                Ok(self.settings.poll_interval.min(RESCAN_RETRY))
-            }
+        let outcome = rescan::advance(rescan, chain, (&self.source, node), &self.store);
+        if !rescan::report(&outcome, &self.handle, &self.store)? {
+            return Ok(self.settings.poll_interval.min(RESCAN_RETRY));
         }
+        if outcome? {
+            info!("the rescan is complete");
+            gaps.count(&self.store, &self.handle)?;
+            self.notify_indexer()?;
+        }
+        Ok(Duration::ZERO)
     }
 
     /// The archived chain. Until a folder holds a block, it takes the network
@@ -218,13 +217,25 @@ impl Follower {
             return Ok(chain.clone());
         }
         let settings = &self.settings;
-        let origin: Origin =
-            origin::for_new_folder(node, settings.start_height, &settings.prefixes);
+        let wanted = origin::for_new_folder(node, settings.start_height, &settings.prefixes);
+        let recent = node.height.saturating_sub(backfill::FIRST_BLOCKS);
+        let start_height = wanted
+            .start_height
+            .max(if settings.backfill { recent } else { 0 });
+        let origin = Origin {
+            start_height,
+            ..wanted.clone()
+        };
+        let planned = self.store.archive.rescan()?.map(|it| it.origin);
         match recorded {
-            Some(chain) if *chain.origin() == origin => Ok(chain),
+            Some(chain)
+                if *chain.origin() == origin && *planned.as_ref().unwrap_or(&origin) == wanted =>
+            {
+                Ok(chain)
+            }
             _ => {
-                origin::check_pruning(node, origin.start_height)?;
-                let chain = self.store.archive.record_origin(&origin)?;
+                origin::check_pruning(node, wanted.start_height)?;
+                let chain = self.store.archive.record_origin(&origin, &wanted)?;
                 self.notify_indexer()?;
                 Ok(chain)
             }

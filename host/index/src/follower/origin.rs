@@ -29,7 +29,7 @@ pub enum WrongNode {
     },
     #[error(
         "the node is on another \"{0}\" chain than the data folder, with another genesis block or \
-         none of its blocks: point RPC_IP and RPC_PORT at the earlier node, or use another --data-dir"
+         none of its blocks: point RPC_IP and RPC_PORT, or PEER, at the earlier node, or use another --data-dir"
     )]
     Unrelated(String),
     #[error(
@@ -38,8 +38,9 @@ pub enum WrongNode {
     )]
     Network { node: String, data: String },
     #[error(
-        "the node has pruned the blocks below {lowest} and the index needs block {needed}: use an \
-         unpruned node, or START_BLOCK_HEIGHT={lowest} or higher with a new --data-dir"
+        "the node has pruned the blocks below {lowest} and the index needs block {needed}: add \
+         --public, or PEER and ELECTRUM, to fetch them; or use an unpruned node, or \
+         START_BLOCK_HEIGHT={lowest} or higher with a new --data-dir"
     )]
     Pruned { needed: u32, lowest: u32 },
 }

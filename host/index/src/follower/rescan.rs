@@ -1,16 +1,22 @@
-//! Scans old blocks again, for more prefixes or from a lower height. The follower
-//! does it a slice at a time between polls, so the chain cannot move under a write.
+//! Scans old blocks again, for more prefixes or from a lower height.
+//!
+//! Blocks that the archive has are done by the follower, a slice at a time between polls, so that
+//! the chain cannot move under a write. Those below its start are the backfill's.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use memo_primitives::BlockId;
 use memo_source::{Source, SourceError, Tip};
 use memo_store::{Chain, RescanProgress, Store};
 
 use super::fetch::Prefetch;
-use super::{origin, spent};
+use super::handle::FollowerHandle;
+use super::origin::{self, WrongNode};
+use super::recent::RecentOutputs;
+use super::spent;
 
 const SLICE_TIME: Duration = Duration::from_millis(500);
 
@@ -18,7 +24,7 @@ const SLICE_TIME: Duration = Duration::from_millis(500);
 pub fn advance(
     mut rescan: RescanProgress,
     chain: &Chain,
-    (node, info): (&Arc<dyn Source>, &Tip),
+    source: (&Arc<dyn Source>, &Tip),
     store: &Store,
 ) -> Result<bool> {
     let (old, started) = (chain.origin(), Instant::now());
@@ -28,20 +34,43 @@ pub fn advance(
     {
         rescan.cursor = wide.parent(block)?;
     }
-    let first = rescan
-        .cursor
-        .map_or(rescan.origin.start_height, |block| block.height + 1);
     // For a lower start alone, the old first block is enough to prove the link.
     let end = match old.prefixes.cover(&rescan.origin.prefixes) {
         true => chain.next_height().min(old.start_height + 1),
         false => chain.next_height(),
     };
-    if first < end {
-        origin::check_pruning(info, first)?;
+    let (origin, heights) = (rescan.origin.clone(), rescan.next_height()..end);
+    let is_complete = scan(rescan, heights, source, store, |_, _| {
+        started.elapsed() < SLICE_TIME
+    })?;
+    if is_complete {
+        store.archive.end_rescan(Some(&origin))?;
     }
+    Ok(is_complete)
+}
 
-    for batch in Prefetch::new(node.clone(), rescan.origin.prefixes.clone(), first..end) {
-        let mut blocks: Vec<_> = batch?.into_iter().map(|scanned| scanned.block).collect();
+/// `goes_on` hears of each batch's blocks and transactions. Returns false if that has ended it.
+pub fn scan(
+    mut rescan: RescanProgress,
+    heights: Range<u32>,
+    (source, tip): (&Arc<dyn Source>, &Tip),
+    store: &Store,
+    mut goes_on: impl FnMut(usize, usize) -> bool,
+) -> Result<bool> {
+    if !heights.is_empty() {
+        origin::check_pruning(tip, heights.start)?;
+    }
+    let mut recent = RecentOutputs::default();
+    for batch in Prefetch::new(source.clone(), rescan.origin.prefixes.clone(), heights) {
+        let (batch, chain) = (
+            batch?,
+            store.archive.chain()?.context("nothing is archived")?,
+        );
+        let (old, transactions) = (
+            chain.origin(),
+            batch.iter().map(|it| it.transaction_count).sum(),
+        );
+        let mut blocks: Vec<_> = batch.into_iter().map(|scanned| scanned.block).collect();
         for block in &mut blocks {
             let BlockId { height, .. } = block.id;
             let is_archived = height >= old.start_height;
@@ -65,14 +94,35 @@ pub fn advance(
             // What the state was built from stays as it is.
             (block.transactions)
                 .retain(|it| !is_archived || !old.prefixes.match_transaction(&it.raw));
+            block.transactions.iter_mut().for_each(|it| recent.pass(it));
             rescan.cursor = Some(block.id);
         }
-        spent::fill(&mut blocks, &wide, &**node)?;
+        spent::fill(
+            &mut blocks,
+            &chain.with_origin(rescan.origin.clone()),
+            &**source,
+        )?;
         store.archive.save_rescan(&rescan, &blocks)?;
-        if started.elapsed() >= SLICE_TIME {
+        if !goes_on(blocks.len(), transactions) {
             return Ok(false);
         }
     }
-    store.archive.end_rescan(Some(&rescan.origin))?;
     Ok(true)
+}
+
+/// Returns whether `outcome` is a success. A failure stops only the rescan.
+pub fn report(outcome: &Result<bool>, handle: &FollowerHandle, store: &Store) -> Result<bool> {
+    match outcome {
+        Ok(_) => handle.health.rescanning.recovered("the rescan has resumed"),
+        Err(error) => {
+            handle
+                .health
+                .rescanning
+                .failed(format!("cannot rescan: {error:#}"));
+            if error.is::<WrongNode>() {
+                store.archive.end_rescan(None)?;
+            }
+        }
+    }
+    Ok(outcome.is_ok())
 }

@@ -153,7 +153,8 @@ impl Tracking<'_> {
         let started = Instant::now();
         self.inbox.flags.due.store(false, Ordering::SeqCst);
         announced.append(&mut self.deferred);
-        let Some((tip, txids)) = self.tracker.source.mempool()? else {
+        let prefixes = self.archive()?.origin().prefixes.clone();
+        let Some((tip, txids)) = self.tracker.source.mempool(&prefixes)? else {
             self.defer(announced);
             self.start_over();
             return Ok(());
@@ -181,7 +182,6 @@ impl Tracking<'_> {
         announced
             .into_iter()
             .for_each(|observation| _ = self.pool.add(observation));
-        let prefixes = self.archive()?.origin().prefixes.clone();
         for txids in unknown(&self.pool).chunks(FETCHED_AT_ONCE) {
             (self.tracker.source).pending_transactions(txids, &mut |raw| {
                 self.pool.add(Observation::of(raw, &prefixes));

@@ -80,9 +80,7 @@ impl Posting {
             .final_height
             .and_then(|height| view.chain.at(height).ok()?);
         let mut candidates = self.coin_source()?.candidates(script, anchor)?;
-        for output in self.recent.lock().paying(script) {
-            candidates.entry(output).or_default();
-        }
+        self.recent.lock().amend(script, &mut candidates);
         let mut rest = candidates.range((after.map_or(Unbounded, Excluded), Unbounded));
         let (outputs, told): (Vec<_>, Vec<_>) = rest
             .by_ref()

@@ -9,11 +9,12 @@ use memo_health::{METRICS, Outage};
 use memo_primitives::BlockId;
 use memo_sandbox::PluginReport;
 use memo_source::Source;
+use memo_store::Archive;
 
 pub use self::report::{Health, Report};
 use self::report::{LagReport, MempoolReport, MempoolState};
 use crate::events::Hub;
-use crate::follower::{FollowerHandle, SeenTip, SourceState};
+use crate::follower::{BackfillReport, FollowerHandle, SeenTip, SourceState};
 use crate::generations::ReplayHealth;
 use crate::indexer::IndexerHealth;
 use crate::mempool::TrackerHandle;
@@ -28,6 +29,7 @@ const NEW_BLOCKS_GRACE: (u32, Duration) = (2, Duration::from_secs(10));
 /// The parts whose health is reported. Nothing reaches a part through these fields but `report`.
 pub struct Monitor {
     pub served: LatestView,
+    pub archive: Archive,
     pub source: Arc<dyn Source>,
     pub follower: FollowerHandle,
     pub tracker: TrackerHandle,
@@ -71,6 +73,10 @@ impl Monitor {
             plugin: view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report()),
             backup_error: self.backups.reason(),
             replay: self.replays.current().map(|replay| replay.report()),
+            backfill: view.and_then(|view| BackfillReport::of(&self.archive, view).ok()?),
+            backfill_error: self.follower.rescan_failure(),
+            source: self.source.kind(),
+            peers: self.source.peers(),
             zmq: self.source.zmq(),
             mempool: self.mempool(view),
             lag: LagReport {
@@ -118,12 +124,17 @@ impl Monitor {
         if let Some(reason) = self.follower.failing_for(FAILURE_GRACE) {
             return Some((Health::Stuck, reason));
         }
+        let source = self.source.kind().noun();
         let Some(node) = node else {
-            return Some((Health::Starting, "the node has not answered yet".into()));
+            return Some((
+                Health::Starting,
+                format!("the {source} has not answered yet"),
+            ));
         };
         let node_height = node.block.height;
         let Some(tip) = tip else {
-            let reason = format!("no block is indexed yet; the node is at height {node_height}");
+            let reason =
+                format!("no block is indexed yet; the {source} is at height {node_height}");
             return Some((Health::CatchingUp, reason));
         };
         if node.state != SourceState::Current {
@@ -136,7 +147,7 @@ impl Monitor {
                 false => "",
             };
             let reason = format!(
-                "the node {doing}: it is at {node_height} and the index at {}{hint}",
+                "the {source} {doing}: it is at {node_height} and the index at {}{hint}",
                 tip.height
             );
             return Some((Health::CatchingUp, reason));
@@ -146,7 +157,7 @@ impl Monitor {
             && node.last_in_sync.is_some_and(|at| at.elapsed() < time);
         (tip != node.block && !just_behind).then(|| {
             let reason = format!(
-                "the index is at {} and the node at {node_height}",
+                "the index is at {} and the {source} at {node_height}",
                 tip.height
             );
             (Health::CatchingUp, reason)

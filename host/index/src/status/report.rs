@@ -2,9 +2,10 @@
 
 use bitcoin::BlockHash;
 use memo_sandbox::PluginReport;
-use memo_source::ZmqReport;
+use memo_source::{SourceKind, ZmqReport};
 use serde::{Deserialize, Serialize};
 
+use crate::follower::BackfillReport;
 use crate::generations::ReplayReport;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +43,14 @@ pub struct Report {
     pub replay: Option<ReplayReport>,
     /// Why the latest automatic backup failed.
     pub backup_error: Option<String>,
+    /// Older blocks that are being filled in.
+    pub backfill: Option<BackfillReport>,
+    /// Why that, or another rescan, is failing or has ended.
+    pub backfill_error: Option<String>,
+    #[serde(default)]
+    pub source: SourceKind,
+    /// Those that have told their chain. `None` if the host uses no peers.
+    pub peers: Option<usize>,
     pub zmq: ZmqReport,
     pub mempool: MempoolReport,
     pub lag: LagReport,

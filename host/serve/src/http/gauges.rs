@@ -76,6 +76,16 @@ pub fn render(report: &Report, disk: DiskUse) -> Result<String> {
             flag(zmq.state == ZmqState::Connected),
         ),
         (
+            "peers",
+            "Peers that have told their chain",
+            report.peers.and_then(count),
+        ),
+        (
+            "backfill_blocks",
+            "Older blocks that are yet to be served",
+            number(Some(report.backfill.map_or(0, |it| it.to + 1 - it.height))),
+        ),
+        (
             "subscribers",
             "Clients of /v1/events",
             count(report.subscribers),

@@ -1,26 +1,31 @@
-//! Coins from Electrum servers. One is used until it fails, and then the next.
+//! Electrum servers: wallets' coins, and all that peers cannot tell.
 
+mod link;
 mod server;
 mod session;
+mod transactions;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use bitcoin::hashes::{Hash, sha256};
 use bitcoin::{OutPoint, Txid};
 use memo_health::Outage;
 use memo_primitives::BlockId;
-use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::json;
 
+use self::link::Link;
 pub use self::server::ElectrumServer;
-use self::session::{Refused, Session};
+use self::session::Session;
 use crate::coins::{Candidates, Coin, CoinSource, Token};
 use crate::error::SourceError;
 
 pub struct Electrum {
-    servers: Vec<ElectrumServer>,
-    /// The server in use, by its place in `servers`.
-    current: Mutex<(usize, Option<Session>)>,
+    links: Vec<Link>,
+    /// The server for single calls, which stays until it fails.
+    current: AtomicUsize,
+    /// The server for the next batch.
+    turn: AtomicUsize,
     outage: Outage,
 }
 
@@ -40,39 +45,45 @@ struct Unspent {
 impl Electrum {
     pub fn new(servers: Vec<ElectrumServer>) -> Self {
         Self {
-            servers,
-            current: Mutex::default(),
+            links: servers.into_iter().map(Link::new).collect(),
+            current: 0.into(),
+            turn: 0.into(),
             outage: Outage::default(),
         }
     }
 
-    /// Tries the open connection, and then a new one to each server in turn.
+    /// Each with its place, from `first` on and around. Those that have just failed come last.
+    fn links_from(&self, first: usize) -> Vec<(usize, &Link)> {
+        let mut links = Vec::from_iter(self.links.iter().enumerate());
+        links.rotate_left(first % self.links.len());
+        links.sort_by_cached_key(|(_, it)| it.is_resting());
+        links
+    }
+
     fn with_session<T>(
         &self,
         mut work: impl FnMut(&mut Session) -> Result<T>,
     ) -> Result<T, SourceError> {
-        let (place, open) = &mut *self.current.lock();
-        // Servers close idle connections, so a failure here says nothing yet.
-        if let Some(Ok(found)) = open.as_mut().map(&mut work) {
-            return Ok(found);
-        }
-        *open = None;
         let mut failures = Vec::new();
-        for _ in &self.servers {
-            let server = &self.servers[*place];
-            match Session::open(server).and_then(|mut it| Ok((work(&mut it)?, it))) {
-                Ok((found, session)) => {
-                    *open = Some(session);
-                    self.outage.recovered("an Electrum server answers again");
-                    return Ok(found);
-                }
-                Err(error) => failures.push(format!("{server}: {error:#}")),
-            }
-            *place = (*place + 1) % self.servers.len();
-        }
-        let reason = format!("no Electrum server answers ({})", failures.join("; "));
-        self.outage.failed(reason.clone());
-        Err(SourceError::Unavailable(reason))
+        let found = self
+            .links_from(self.current.load(Ordering::Relaxed))
+            .into_iter()
+            .find_map(|(place, link)| {
+                self.current.store(place, Ordering::Relaxed);
+                link.run(&mut work)
+                    .map_err(|error| failures.push(format!("{}: {error:#}", link.server)))
+                    .ok()
+            });
+        self.conclude(found, &failures)
+    }
+
+    fn conclude<T>(&self, found: Option<T>, failures: &[String]) -> Result<T, SourceError> {
+        let found = found.inspect(|_| self.outage.recovered("an Electrum server answers again"));
+        found.ok_or_else(|| {
+            let reason = format!("no Electrum server answers ({})", failures.join("; "));
+            self.outage.failed(reason.clone());
+            SourceError::Unavailable(reason)
+        })
     }
 }
 
@@ -101,11 +112,8 @@ impl CoinSource for Electrum {
     }
 
     fn transaction(&self, txid: Txid, _: Option<u32>) -> Result<Option<Vec<u8>>, SourceError> {
-        self.with_session(|session| {
-            match session.call::<String>("blockchain.transaction.get", json!([txid])) {
-                Err(error) if error.is::<Refused>() => Ok(None),
-                hex => Ok(Some(const_hex::decode(hex?)?)),
-            }
-        })
+        let mut found = None;
+        self.transactions(&[txid], &mut |_, raw| found = Some(raw.into()))?;
+        Ok(found)
     }
 }

@@ -19,6 +19,8 @@ use rustls::{
     StreamOwned,
 };
 
+use crate::routable::is_routable;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -76,6 +78,11 @@ impl fmt::Display for ElectrumServer {
 }
 
 impl ElectrumServer {
+    /// Whether its name shows it to be on this machine or its network.
+    pub(super) fn is_local(&self) -> bool {
+        (self.host.parse()).map_or(!self.host.contains('.'), |it| !is_routable(it))
+    }
+
     pub(super) fn connect(&self) -> Result<Box<dyn Stream>> {
         let mut tries = (&*self.host, self.port)
             .to_socket_addrs()?

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use bitcoin::block::Header;
 use bitcoin::consensus::encode::deserialize_hex;
 use memo_primitives::BlockId;
@@ -28,6 +28,31 @@ pub struct Session {
 #[derive(Debug, thiserror::Error)]
 #[error("it answers {0}")]
 pub struct Refused(Value);
+
+/// A whole batch was refused, or its reply was too large. A smaller one may pass.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BatchRefused(String);
+
+impl Refused {
+    /// ElectrumX's two codes and Fulcrum's for a client that asks too much.
+    fn is_overload(&self) -> bool {
+        matches!(self.0["code"].as_i64(), Some(-101 | -102 | 4))
+    }
+
+    /// The node's reason for refusing a transaction, unless the failure is the server's own.
+    pub fn verdict(&self) -> Option<String> {
+        const INTERNAL_ERROR: i64 = -32603;
+        let message = self.0["message"].as_str().or(self.0.as_str())?;
+        let reason = match message.split_once("rejected by network rules.") {
+            Some((_, reason)) => reason,
+            None if self.is_overload() || self.0["code"] == INTERNAL_ERROR => return None,
+            None => message,
+        };
+        // The transaction's hex may follow on a line of its own.
+        reason.trim().lines().next().map(String::from)
+    }
+}
 
 impl Session {
     pub fn open(server: &ElectrumServer) -> Result<Self> {
@@ -72,9 +97,45 @@ impl Session {
     }
 
     pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: Value) -> Result<T> {
+        let (request, id) = (self.request(method, &params), self.last_id);
+        let mut reply = self.exchange(&request, |it| it["id"] == id)?;
+        ensure!(reply["error"].is_null(), Refused(reply["error"].take()));
+        Ok(serde_json::from_value(reply["result"].take())?)
+    }
+
+    /// A result for each of `params`, and `None` where that call is refused.
+    pub fn call_batch(&mut self, method: &str, params: &[Value]) -> Result<Vec<Option<Value>>> {
+        let first = self.last_id + 1;
+        let replies = match &*Vec::from_iter(params.iter().map(|it| self.request(method, it))) {
+            [only] => vec![self.exchange(only, |it| it["id"] == first)?],
+            all => {
+                match self.exchange(&all.into(), |it| it.is_array() || !it["error"].is_null())? {
+                    Value::Array(replies) => replies,
+                    reply => bail!(BatchRefused(format!(
+                        "it answers a batch with {}",
+                        reply["error"]
+                    ))),
+                }
+            }
+        };
+        let mut results = vec![None; params.len()];
+        for mut reply in replies {
+            let refusal = Refused(reply["error"].take());
+            ensure!(!refusal.is_overload(), refusal);
+            let place = reply["id"].as_u64().and_then(|id| id.checked_sub(first));
+            if let Some(slot) = place.and_then(|it| results.get_mut(it as usize)) {
+                *slot = Some(reply["result"].take()).filter(|it| !it.is_null());
+            }
+        }
+        Ok(results)
+    }
+
+    fn request(&mut self, method: &str, params: &Value) -> Value {
         self.last_id += 1;
-        let request =
-            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
+        json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params })
+    }
+
+    fn exchange(&mut self, request: &Value, is_reply: impl Fn(&Value) -> bool) -> Result<Value> {
         self.stream
             .get_mut()
             .write_all(format!("{request}\n").as_bytes())?;
@@ -86,14 +147,13 @@ impl Session {
                 .take(LINE_BYTES)
                 .read_until(b'\n', &mut line)?;
             ensure!(
-                line.ends_with(b"\n"),
-                "its reply is cut short, or over {} MiB",
-                LINE_BYTES >> 20
+                line.len() < LINE_BYTES as usize,
+                BatchRefused(format!("its reply is over {} MiB", LINE_BYTES >> 20))
             );
-            let mut reply: Value = serde_json::from_slice(&line)?;
-            if reply["id"] == self.last_id {
-                ensure!(reply["error"].is_null(), Refused(reply["error"].take()));
-                return Ok(serde_json::from_value(reply["result"].take())?);
+            ensure!(line.ends_with(b"\n"), "it has closed the connection");
+            let reply: Value = serde_json::from_slice(&line)?;
+            if is_reply(&reply) {
+                return Ok(reply);
             }
             ensure!(started.elapsed() < REPLY_TIME, "it does not reply");
         }

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use bitcoin::{BlockHash, OutPoint, Txid};
 use memo_health::{Outage, Shutdown};
-use memo_primitives::{BlockId, KeptBlock, KeptTransaction};
+use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes};
 use parking_lot::Mutex;
 use tracing::warn;
 
@@ -87,6 +87,12 @@ impl Node {
         }
     }
 
+    /// The name of its network, if it prunes its blocks. It is asked once, with no retry.
+    pub fn network_if_pruned(&self) -> Result<Option<String>, SourceError> {
+        let info = self.mempool.chain_info()?;
+        Ok(info.pruned.then(|| Tip::from(info).network))
+    }
+
     fn tx_index(&self) -> Result<TxIndex, SourceError> {
         let mut known = self.tx_index.lock();
         if let Some(known) = known.filter(|_| self.knows_tx_index.load(Ordering::Relaxed)) {
@@ -121,6 +127,7 @@ impl Source for Node {
     /// What REST does not deliver intact is asked for by RPC, which can say what is wrong.
     fn blocks(
         &self,
+        _: u32,
         hashes: &[BlockHash],
         usual_bytes: usize,
         each: EachBlock,
@@ -184,7 +191,7 @@ impl Source for Node {
         spent::fill_mined(blocks, &self.chain, self.tx_index()?)
     }
 
-    fn mempool(&self) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
+    fn mempool(&self, _: &Prefixes) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
         self.mempool.mempool()
     }
 

@@ -19,6 +19,8 @@ pub struct ChainInfo {
     pub headers: u32,
     #[serde(rename = "initialblockdownload", default)]
     pub syncing: bool,
+    #[serde(default)]
+    pub pruned: bool,
     #[serde(rename = "pruneheight", default)]
     pub prune_height: u32,
 }

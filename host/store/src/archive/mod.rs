@@ -31,6 +31,12 @@ pub struct RescanProgress {
     pub cursor: Option<BlockId>,
 }
 
+impl RescanProgress {
+    pub fn next_height(&self) -> u32 {
+        (self.cursor).map_or(self.origin.start_height, |block| block.height + 1)
+    }
+}
+
 impl Archive {
     pub(crate) fn new(database: Arc<Database>) -> Self {
         Self {
@@ -49,10 +55,20 @@ impl Archive {
         self.database.damage.in_archive()
     }
 
-    /// For an archive without blocks.
-    pub fn record_origin(&self, origin: &Origin) -> Result<Chain> {
+    /// For an archive without blocks. If `wanted` starts lower than `origin`, a rescan is begun for it.
+    pub fn record_origin(&self, origin: &Origin, wanted: &Origin) -> Result<Chain> {
         self.gaps.list(&[], None)?;
-        self.database.put(ORIGIN_KEY, borsh::to_vec(origin)?)?;
+        let mut batch = WriteBatch::default();
+        batch.put(ORIGIN_KEY, borsh::to_vec(origin)?);
+        let rescan = RescanProgress {
+            origin: wanted.clone(),
+            cursor: None,
+        };
+        match wanted == origin {
+            true => batch.delete(RESCAN_KEY),
+            false => batch.put(RESCAN_KEY, borsh::to_vec(&rescan)?),
+        }
+        self.database.write(batch)?;
         self.chain()?.context("the origin was not recorded")
     }
 

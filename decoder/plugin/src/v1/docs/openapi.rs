@@ -117,6 +117,12 @@ fn status_schema() -> Value {
             "hash": { "type": ["string", "null"] },
             "finalHeight": height,
             "nodeHeight": height,
+            "source": { "type": "string", "description": "`rpc` for a node, or `p2p` for the network's peers." },
+            "backfill": {
+                "type": ["object", "null"],
+                "description": "The older blocks that are not served yet, and how far they have been fetched.",
+                "properties": { "from": height, "to": height, "height": height },
+            },
             "capabilities": {
                 "type": "array",
                 "items": { "type": "string" },

@@ -1,0 +1,87 @@
+//! Spent outputs from Electrum servers.
+
+use memo_testkit::{Account, ChainBuilder, ElectrumFault, Host, SimElectrum};
+
+use super::{Network, wait_for_reason};
+use crate::support::POST;
+
+/// Its last block has 450 posts, each of which spends an ordinary transaction of the block before.
+fn with_many_parents() -> Network {
+    let (mut chain, accounts) = (
+        ChainBuilder::new(1),
+        Vec::from_iter((100..550).map(Account::new)),
+    );
+    let coins = Vec::from_iter(accounts.iter().map(|account| {
+        let txid = chain.tx(&Account::new(0)).pay(account, 50_000).send();
+        chain.coin(txid, 0)
+    }));
+    chain.mine();
+    for (account, coin) in accounts.iter().zip(coins) {
+        chain.tx(account).spend(coin).memo(POST, &[b"hello"]).send();
+    }
+    chain.mine();
+    Network::new(chain)
+}
+
+fn host_with(network: &Network, other: &SimElectrum) -> Host {
+    let mut host = Host::of_peers(
+        &[network.peer.address()],
+        &[other.url(), network.server.url()].join(","),
+    );
+    host.start();
+    host
+}
+
+#[test]
+fn parents_are_asked_for_in_batches_spread_over_the_servers() {
+    let network = with_many_parents();
+    let other = SimElectrum::of(&network.node);
+    network.assert_same_as_by_rpc(&mut host_with(&network, &other));
+    let batches = [other.batches(), network.server.batches()];
+    assert!(batches.iter().all(|it| it.contains(&100)), "{batches:?}");
+    assert_eq!(
+        (batches.concat().len(), batches.concat().iter().sum()),
+        (5, 450)
+    );
+}
+
+#[test]
+fn a_server_that_lies_withholds_or_refuses_changes_nothing() {
+    let network = with_many_parents();
+    for fault in [
+        ElectrumFault::Lies,
+        ElectrumFault::Withholds,
+        ElectrumFault::Overloaded,
+    ] {
+        let bad = SimElectrum::of(&network.node);
+        bad.set_fault(Some(fault));
+        network.assert_same_as_by_rpc(&mut host_with(&network, &bad));
+        assert!(!bad.batches().is_empty());
+    }
+    network.server.set_fault(Some(ElectrumFault::BatchLimit(7)));
+    network.assert_same_as_by_rpc(&mut network.synced());
+}
+
+#[test]
+fn without_an_answer_the_block_waits_and_health_says_why() {
+    let network = with_many_parents();
+    network.server.set_down(true);
+    let mut host = network.host();
+    host.start();
+    wait_for_reason(&mut host, "stuck", "no Electrum server answers");
+    network.server.set_fault(Some(ElectrumFault::Lies));
+    network.server.set_down(false);
+    wait_for_reason(&mut host, "stuck", "no Electrum server has");
+    assert_ne!(host.status()["height"], network.node.height());
+    network.server.set_fault(None);
+    network.assert_same_as_by_rpc(&mut host);
+}
+
+#[test]
+fn in_a_long_catch_up_no_server_is_asked_for_a_parent_from_a_recent_block() {
+    let mut chain = with_many_parents().chain;
+    chain.mine_empty(1000);
+    let network = Network::new(chain);
+    network.assert_same_as_by_rpc(&mut network.synced());
+    assert_eq!(network.server.batches(), [0; 0]);
+}
