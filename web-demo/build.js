@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { licences } from '../pkg/scripts/licences.js';
 
-const WASM = 'generated/memo-decoder.wasm';
+const MODULES = ['generated/memo-decoder.wasm', 'generated/memo-verifier.wasm'];
 const site = resolve(process.argv[2]);
 const assets = join(site, 'assets');
 
@@ -14,10 +14,12 @@ process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 rmSync(assets, { recursive: true, force: true });
 cpSync('assets', assets, { recursive: true });
 cpSync('index.html', join(site, 'index.html'));
-cpSync(`../pkg/src/${WASM}`, join(site, 'memo-decoder', WASM));
+for (const wasm of MODULES) cpSync(`../pkg/src/${wasm}`, join(site, 'memo-decoder', wasm));
 const { output } = await build({
   input: 'src/main.jsx',
   tsconfig: false,
+  // The client's own way to the verifier, with inlined WASM. The page has src/proofs/verifier.js.
+  external: ['../verify.js'],
   transform: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   output: { dir: assets, minify: true, comments: false },
 });

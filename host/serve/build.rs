@@ -17,6 +17,7 @@ const INPUTS: &[&str] = &[
     "pkg/src/client.js",
     "pkg/src/decoder",
     "pkg/src/slim.js",
+    "pkg/src/verify",
     "pkg/src/wallet",
     "web-demo/assets",
     "web-demo/build.js",
@@ -66,15 +67,7 @@ fn has_node() -> bool {
 
 fn bundle(copy: &Path, site: &Path) -> Result<()> {
     let generated = PathBuf::from(env::var("DEP_MEMO_JS_GENERATED")?);
-    for (from, to) in [
-        ("glue.js", "glue.js"),
-        ("glue_bg.wasm", "memo-decoder.wasm"),
-    ] {
-        copy_all(
-            &generated.join(from),
-            &copy.join("pkg/src/generated").join(to),
-        )?;
-    }
+    copy_all(&generated, &copy.join("pkg/src/generated"))?;
     let lock = fs::read(copy.join("package-lock.json"))?;
     let installed = copy.join("node_modules/.installed-lock");
     if fs::read(&installed).ok().as_ref() != Some(&lock) {

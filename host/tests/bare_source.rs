@@ -124,6 +124,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
         poll_interval: Duration::from_secs(3600),
         backfill: false,
         broadcast: false,
+        proofs: false,
         max_pending: 1,
         backup_epoch: 0,
         backups_kept: 0,

@@ -4,20 +4,12 @@ import { RealStage } from '../../web-demo/tests/support/real-stage.js';
 import { MemoClient } from '../dist/esm/client.js';
 import { txidOf } from '../src/wallet/transaction.js';
 import { fundedWallet, post } from '../tests/support/wallet.js';
+import { percentile, timed } from './timing.js';
 
 const ROUNDS = 500;
 const BURST = 200;
 const MOST_EXTRA_MS = 30;
 const LONGEST_BURST_MS = 10_000;
-
-const percentile = (times, share) =>
-  times.toSorted((a, b) => a - b)[Math.ceil(share * times.length) - 1];
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** In alternating rounds, so that both meet the same machine and the same mempool. */
 async function latencies(stage) {

@@ -1,4 +1,4 @@
-//! Compiles `memo-wasm`, generates its glue, and lists both with the wrapper's modules.
+//! Compiles the decoder's and the verifier's WASM, generates their glue, and lists them with the wrapper's modules.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,32 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const MODULE_FOLDERS: [&str; 2] = ["decoder", "client"];
 const ENTRIES: [&str; 2] = ["slim.js", "client.js"];
 
+struct Module {
+    package: &'static str,
+    profile: &'static str,
+    cfgs: &'static [&'static str],
+    glue: &'static str,
+    file: &'static str,
+}
+
+const MODULES: [Module; 2] = [
+    Module {
+        package: "memo-wasm",
+        profile: "release",
+        cfgs: &[],
+        glue: "glue",
+        file: "memo-decoder.wasm",
+    },
+    Module {
+        package: "memo-verifier",
+        profile: "verifier",
+        // WASM has no wide product of 64 bits, so 32-bit limbs are twice as fast, and smaller.
+        cfgs: &[r#"cpubits="32""#, r#"sha2_backend_soft="compact""#],
+        glue: "verifier",
+        file: "memo-verifier.wasm",
+    },
+];
+
 fn main() -> Result<()> {
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -23,20 +49,28 @@ fn main() -> Result<()> {
         "pkg/wasm/Cargo.lock",
         "pkg/wasm/bindgen",
         "pkg/wasm/src",
+        "pkg/wasm/verifier",
     ] {
         watch(&workspace.join(input));
     }
 
-    compile(&workspace.canonicalize()?, &out_dir)?;
-    println!("cargo::metadata=generated={}", out_dir.display());
-
-    let mut files = vec![
-        ("generated/glue.js".into(), out_dir.join("glue.js")),
-        (
-            "generated/memo-decoder.wasm".into(),
-            out_dir.join("glue_bg.wasm"),
-        ),
-    ];
+    let mut files = Vec::new();
+    let generated = out_dir.join("generated");
+    for module @ Module { glue, file, .. } in &MODULES {
+        compile(module, &workspace.canonicalize()?, &generated)?;
+        fs::rename(
+            generated.join(format!("{glue}_bg.wasm")),
+            generated.join(file),
+        )?;
+        for name in [
+            format!("{glue}.js"),
+            format!("{glue}.d.ts"),
+            file.to_string(),
+        ] {
+            files.push((format!("generated/{name}"), generated.join(name)));
+        }
+    }
+    println!("cargo::metadata=generated={}", generated.display());
     files.extend(modules(&workspace.join("pkg/src"))?);
     files.sort();
     let mut table = String::new();
@@ -65,14 +99,17 @@ fn modules(source: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(modules)
 }
 
-fn compile(workspace: &Path, out_dir: &Path) -> Result<()> {
+fn compile(module: &Module, workspace: &Path, generated: &Path) -> Result<()> {
     // The outer cargo holds the lock on its own target folder. This one lies beside OUT_DIR's
     // parent, so that clippy and the build share it.
-    let target_dir = out_dir.join("../../memo-js-target");
+    let target_dir = Path::new(&env::var("OUT_DIR")?).join("../../memo-js-target");
     // Panic messages would otherwise publish the builder's folders.
     let mut flags = format!("--remap-path-prefix={}=", workspace.display());
     if let Ok(home) = env::var("CARGO_HOME") {
         write!(flags, "\x1f--remap-path-prefix={home}=cargo")?;
+    }
+    for cfg in module.cfgs {
+        write!(flags, "\x1f--cfg={cfg}")?;
     }
     let program = env::var("CARGO")?;
     let cargo = |subcommand: &str| {
@@ -89,18 +126,31 @@ fn compile(workspace: &Path, out_dir: &Path) -> Result<()> {
     };
 
     let built = cargo("build")
-        .args(["--release", "--target", WASM_TARGET])
+        .args([
+            "--package",
+            module.package,
+            "--profile",
+            module.profile,
+            "--target",
+            WASM_TARGET,
+        ])
         .env("CARGO_ENCODED_RUSTFLAGS", flags)
         .status();
     ensure!(
         built.context("cannot run cargo")?.success(),
         "the bindings did not build; if their target is missing, run `rustup target add {WASM_TARGET}`"
     );
-    let generated = cargo("run")
+    let wasm = format!(
+        "{WASM_TARGET}/{}/{}.wasm",
+        module.profile,
+        module.package.replace('-', "_")
+    );
+    let bound = cargo("run")
         .args(["--package", "memo-bindgen", "--"])
-        .arg(target_dir.join(WASM_TARGET).join("release/memo_wasm.wasm"))
-        .arg(out_dir)
+        .arg(target_dir.join(wasm))
+        .arg(generated)
+        .arg(module.glue)
         .status();
-    ensure!(generated?.success(), "wasm-bindgen failed");
+    ensure!(bound?.success(), "wasm-bindgen failed");
     Ok(())
 }

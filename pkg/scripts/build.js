@@ -22,46 +22,49 @@ function runTool(script, args) {
   execFileSync(process.execPath, [path, ...args], { stdio: 'inherit' });
 }
 
-function optimizeWasm() {
+function optimizeWasm(name, output) {
   const features = FEATURES.map((feature) => `--enable-${feature}`);
-  const files = ['src/generated/memo-decoder.wasm', '--output', 'dist/memo-decoder.wasm'];
+  const files = [`src/generated/${name}`, '--output', output];
   runTool('binaryen/bin/wasm-opt', ['-Os', '--strip-target-features', ...features, ...files]);
+  return readFileSync(output);
 }
 
-function inlineWasm() {
-  const text = JSON.stringify(pack(readFileSync('dist/memo-decoder.wasm')));
-  writeFileSync('src/generated/inline.js', `export const PACKED_WASM = ${text};\n`);
-  writeFileSync('src/generated/inline.d.ts', 'export const PACKED_WASM: string;\n');
+function inlineWasm(name, bytes) {
+  const text = JSON.stringify(pack(bytes));
+  writeFileSync(`src/generated/${name}.js`, `export const PACKED_WASM = ${text};\n`);
+  writeFileSync(`src/generated/${name}.d.ts`, 'export const PACKED_WASM: string;\n');
 }
 
 async function bundle(format) {
-  await build({
-    input: ['src/index.js', 'src/slim.js', 'src/client.js'],
-    platform: 'neutral',
-    // The entries share one decoder, so the default one also starts a library's `/slim`.
-    output: { format, dir: `dist/${format}`, chunkFileNames: 'shared.js', comments: false },
-  });
-  // Apart, so that the other entries stay as they are. Its libraries are inside it.
-  const { output } = await build({
-    input: 'src/wallet.js',
-    platform: 'neutral',
-    plugins: [{ name: 'entries', resolveId: keepEntry }],
-    output: { format, dir: `dist/${format}`, comments: false },
-  });
-  writeFileSync('dist/LICENSES.txt', licences(output));
+  const output = { format, dir: `dist/${format}`, comments: false, dynamicImportInCjs: false };
+  const apart = (input, entries) =>
+    build({
+      input,
+      platform: 'neutral',
+      plugins: [{ name: 'entries', resolveId: keepEntries(entries) }],
+      // The entries share one decoder, so the default one also starts a library's `/slim`.
+      output: { ...output, chunkFileNames: 'shared.js' },
+    });
+  await apart(['src/index.js', 'src/slim.js', 'src/client.js'], ['verify']);
+  // Apart, so that the other entries stay as they are. The wallet's libraries are inside it.
+  await apart('src/verify.js', ['index', 'slim']);
+  const wallet = await apart('src/wallet.js', ['index', 'slim', 'client']);
+  writeFileSync('dist/LICENSES.txt', licences(wallet.output));
 }
 
-function keepEntry(source, importer) {
-  const [, entry] = /^\.\.?\/((?:index|slim|client)\.js)$/.exec(source) ?? [];
-  const isOurs = entry && !importer.includes('node_modules');
-  return isOurs ? { id: `./${entry}`, external: true, moduleSideEffects: true } : null;
+function keepEntries(entries) {
+  return (source, importer) => {
+    const [, entry] = /^\.\.?\/(\w+)\.js$/.exec(source) ?? [];
+    const isOurs = entries.includes(entry) && !importer.includes('node_modules');
+    return isOurs ? { id: `./${entry}.js`, external: true, moduleSideEffects: true } : null;
+  };
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-optimizeWasm();
-inlineWasm();
+inlineWasm('inline', optimizeWasm('memo-decoder.wasm', 'dist/memo-decoder.wasm'));
+inlineWasm('inline-verifier', optimizeWasm('memo-verifier.wasm', 'src/generated/optimized.wasm'));
 await bundle('esm');
 await bundle('cjs');
 runTool('typescript/bin/tsc', ['--project', 'tsconfig.json']);

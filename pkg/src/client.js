@@ -1,4 +1,4 @@
-// A client of a host's `/v1`. It loads no WASM.
+// A client of a host's `/v1`. It loads no WASM, unless it is asked to verify.
 
 export * from './client/types.js';
 export { MemoClient } from './client/api.js';

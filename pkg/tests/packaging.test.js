@@ -141,6 +141,22 @@ for (const [entry, page, limit] of [
   });
 }
 
+test('the verifier adds at most 25,000 bytes gzipped, and a client loads it only when asked', async (t) => {
+  const size = gzipSync(readFileSync(project.path('node_modules/memo-decoder/dist/esm/verify.js')));
+  t.diagnostic(`${size.length} bytes`);
+  assert.ok(size.length <= 25_000, `${size.length}`);
+  const { text, requests } = await firstLog(browser, `${project.url}/verify.html`);
+  const files = requests
+    .filter((it) => it.includes('memo-decoder'))
+    .map((it) => it.split('/').pop());
+  assert.ok(
+    files.every((it) => /^(client|index|shared\d*|slim|verify)\.js$/.test(it)),
+    `${files}`,
+  );
+  assert.equal(text, mainnetAddress(storyRows[0].signer));
+  assert.equal(await project.node('verify.cjs'), 'false invalid true\n');
+});
+
 test('the wallet derives the same address by a bare module script and by require', async () => {
   // BIP39's first test phrase, at Bitcoin Cash's usual path.
   const address = 'bitcoincash:qqyx49mu0kkn9ftfj6hje6g2wfer34yfnq5tahq3q6';
@@ -208,6 +224,7 @@ test('its types resolve in every mode', async () => {
     '.',
     'slim',
     'client',
+    'verify',
     'wallet',
   ];
   assert.match(await tool('attw', args), /No problems found/);

@@ -12,8 +12,9 @@ import { fundedWallet } from './support/wallet.js';
 
 const [project, stage] = await Promise.all([Project.create(), Stage.start()]);
 after(() => Promise.all([project.remove(), stage.close()]));
-await stage.name(0, 'Alice');
-await stage.post(0, 'Hello, Memo!');
+const alice = await fundedWallet(stage);
+await alice.publish({ action: 'setName', name: 'Alice' });
+await alice.publish({ action: 'post', text: 'Hello, Memo!' });
 await stage.mine();
 await stage.act(1, 0x0c, 'news', 'Just in');
 

@@ -13,13 +13,15 @@ import { assertTypeChecks } from './support/typescript.js';
 const folder = mkdtempSync(join(tmpdir(), 'memo-types-'));
 after(() => rmSync(folder, { recursive: true }));
 
-// `Shape` forgets what OpenAPI does not say: which strings there are, and the decoder's fields.
+// `Shape` forgets what OpenAPI does not say: which strings there are, the decoder's fields, and the
+// `proof` that the client adds.
 const PRELUDE = `
   import type * as Memo from '${ROOT}pkg/dist/esm/index.js';
   import type { MemoClient } from '${ROOT}pkg/dist/esm/client.js';
   type Shape<T> = T extends string ? string
     : T extends Memo.Action | Memo.Rejection ? object
-    : T extends object ? { [K in keyof T]-?: Shape<Exclude<T[K], undefined>> } : T;
+    : T extends (infer Item)[] ? Shape<Item>[]
+    : T extends object ? { [K in keyof T as Exclude<K, 'proof'>]-?: Shape<Exclude<T[K], undefined>> } : T;
   type Same<A, B> = [A, B] extends [B, A] ? true : false;
   type Reply<T> = T extends { page(): infer Page } ? Awaited<Page> : Awaited<T>;
 `;

@@ -16,6 +16,7 @@ mod p2p;
 mod page;
 mod plugins;
 mod posting;
+mod proofs;
 mod refusals;
 mod reorgs;
 mod restart;

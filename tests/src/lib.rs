@@ -30,6 +30,7 @@ mod mainnet;
 mod node;
 pub mod p2p;
 pub mod plugins;
+mod proof;
 mod real_electrum;
 mod real_node;
 pub mod script;
@@ -41,6 +42,7 @@ mod tx;
 
 pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
+pub use self::proof::check_proof;
 pub use block::Block;
 pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, Language, TxBuilder};
 pub use electrum::{ElectrumFault, SimElectrum};

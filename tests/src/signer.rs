@@ -54,18 +54,27 @@ impl Signer {
                 .map(|(sats, script)| output(*sats, script.clone())))
             .collect(),
         };
-        let digest = digest(&transaction, 0, &output(coin.sats, self.script()));
-        let signature = Secp256k1::new().sign_ecdsa(&Message::from_digest(digest), &self.0);
-        let signature = [&signature.serialize_der()[..], &[SIGHASH_ALL]].concat();
-        transaction.input[0].script_sig = script::pushes(&[&signature, &self.public_key()]).into();
+        self.sign(&mut transaction, 0, coin.sats);
         Tx::from(&transaction)
     }
 
-    fn public_key(&self) -> [u8; 33] {
+    pub(crate) fn sign(&self, transaction: &mut Transaction, index: usize, sats: u64) {
+        let spent = TxOut {
+            value: Amount::from_sat(sats),
+            script_pubkey: self.script().into(),
+        };
+        let digest = digest(transaction, index, &spent);
+        let signature = Secp256k1::new().sign_ecdsa(&Message::from_digest(digest), &self.0);
+        let signature = [&signature.serialize_der()[..], &[SIGHASH_ALL]].concat();
+        transaction.input[index].script_sig =
+            script::pushes(&[&signature, &self.public_key()]).into();
+    }
+
+    pub(crate) fn public_key(&self) -> [u8; 33] {
         self.0.public_key(&Secp256k1::new()).serialize()
     }
 
-    fn key_hash(&self) -> [u8; 20] {
+    pub(crate) fn key_hash(&self) -> [u8; 20] {
         hash160::Hash::hash(&self.public_key()).to_byte_array()
     }
 }

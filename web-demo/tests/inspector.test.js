@@ -21,7 +21,7 @@ async function giveSpent(page, { spends }) {
   await page.getByLabel('The locking script').fill(spends.map(({ script }) => script).join('\n'));
 }
 
-test('pasted hex is decoded in the page, and spent outputs verify its signer', async (t) => {
+test('pasted hex is decoded in the page, and its signature proves its signer', async (t) => {
   const page = await inspector(t);
   page.requested.length = 0;
   await input(page).fill(` "0x${REPLY.hex.toUpperCase().replace(/.{64}/g, '$&\n')}"\n`);
@@ -29,14 +29,22 @@ test('pasted hex is decoded in the page, and spent outputs verify its signer', a
   await shows(page.locator('.finding'), 'Hello, Alice.');
   await shows(page.locator('.finding'), REPLY.actions[0].target);
   await shows(page.locator('.result'), REPLY.txid);
-  await shows(page.locator('.signer'), new RegExp(`Inferred${addressOf('bob')}.*forger`));
-
-  await giveSpent(page, REPLY);
-  await shows(page.locator('.signer'), `Verified${addressOf('bob')}`);
+  await shows(page.locator('.signer'), `Proven${addressOf('bob')}`);
   assert.deepEqual(
-    page.requested.filter((url) => !/\/(v1\/status|v1\/events|assets\/logo\.svg)/.test(url)),
+    page.requested.filter((url) => !/\/(v1\/status|v1\/events|assets\/|memo-decoder\/)/.test(url)),
     [],
   );
+});
+
+test('a signer that cannot be proven is inferred, until spent outputs verify it', async (t) => {
+  const carrier = Object.values(transactions).find(
+    (it) => it.signer && it.spends.length > 1 && !it.impersonates,
+  );
+  const page = await inspector(t);
+  await input(page).fill(carrier.hex);
+  await shows(page.locator('.signer'), new RegExp(`Inferred${addressOf(carrier.signer)}.*forger`));
+  await giveSpent(page, carrier);
+  await shows(page.locator('.signer'), `Verified${addressOf(carrier.signer)}`);
 });
 
 test('a forged author is believed only until the spent output is given', async (t) => {
@@ -181,8 +189,8 @@ test('a large file of hex is read, and shown a part at a time', async (t) => {
 
 test('each example shows what its label says', async (t) => {
   const expected = {
-    Reply: /Hello, Alice\..*Verified/s,
-    Tip: /Like6d04.*Inferred/s,
+    Reply: /Hello, Alice\..*Proven/s,
+    Tip: /Like6d04.*Proven/s,
     Poll: /Tea or coffee\?/,
     'Three actions': /Set profile.*Post.*Follow/s,
     CashTokens: /Like6d04.*ef 6d 40 23/s,
@@ -210,7 +218,7 @@ test('a copied link opens the same result elsewhere', async (t) => {
   await shows(page.locator('#toast'), 'Copied');
 
   const other = await open(t, await clipboard(page));
-  await shows(other.locator('.signer'), `Verified${addressOf('bob')}`);
+  await shows(other.locator('.signer'), `Proven${addressOf('bob')}`);
   assert.equal(
     await other.locator('.result').textContent(),
     await page.locator('.result').textContent(),

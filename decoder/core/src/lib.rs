@@ -17,8 +17,9 @@
 //!
 //! For a whole transaction, call [`Transaction::parse`], then
 //! [`Transaction::memo_outputs`] and [`Transaction::signer`]. The `serde`
-//! feature adds the JSON shapes, starting from `DecodedTransaction`, and `borsh`
-//! lets hashes be stored, txids in display order.
+//! feature adds the JSON shapes, starting from `DecodedTransaction`, `borsh`
+//! lets hashes be stored, txids in display order, and `verify` adds the module
+//! `proof`, which checks signatures and merkle branches.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -31,6 +32,8 @@ mod chain;
 #[cfg(feature = "serde")]
 mod json;
 mod memo;
+#[cfg(feature = "verify")]
+pub mod proof;
 pub mod slp;
 
 pub use address::{Address, AddressError, KeyHash, Network, ParseNetworkError, cashaddr};

@@ -19,6 +19,7 @@ use crate::listener;
 use crate::maintenance::{self, Schedule};
 use crate::mempool::{Tracker, TrackerHandle};
 use crate::posting::Posting;
+use crate::proofs::Proofs;
 use crate::status::{Monitor, Report};
 use crate::update::Update;
 use crate::view::{LatestView, View};
@@ -30,6 +31,7 @@ pub struct IndexSettings {
     pub backfill: bool,
     pub poll_interval: Duration,
     pub broadcast: bool,
+    pub proofs: bool,
     pub max_pending: usize,
     /// Blocks between automatic backups, and 0 for none.
     pub backup_epoch: u32,
@@ -56,6 +58,7 @@ pub struct Workers {
 #[derive(Clone)]
 pub struct Index {
     posting: Arc<Posting>,
+    proofs: Option<Arc<Proofs>>,
     served: LatestView,
     events: Arc<Hub>,
     follower: FollowerHandle,
@@ -111,8 +114,11 @@ impl Index {
             served.clone(),
             handles,
         );
+        let proofs = (settings.proofs).then(|| Arc::new(Proofs::new(source.clone())));
+        let mut capabilities = posting.capabilities();
+        capabilities.extend(settings.proofs.then(|| "proofs".into()));
         let monitor = Arc::new(Monitor {
-            capabilities: posting.capabilities(),
+            capabilities,
             archive: store.archive.clone(),
             served: served.clone(),
             source: source.clone(),
@@ -171,6 +177,7 @@ impl Index {
         };
         let index = Self {
             posting: Arc::new(posting),
+            proofs,
             served,
             events,
             follower: follower_handle,
@@ -203,6 +210,11 @@ impl Index {
 
     pub fn posting(&self) -> &Posting {
         &self.posting
+    }
+
+    /// `None` if they are off.
+    pub fn proofs(&self) -> Option<&Arc<Proofs>> {
+        self.proofs.as_ref()
     }
 
     pub fn disk_use(&self) -> Result<DiskUse> {

@@ -15,22 +15,25 @@ mod listener;
 mod maintenance;
 mod mempool;
 mod posting;
+mod proofs;
 mod status;
 mod update;
 mod view;
 mod write_buffer;
 
-pub use bitcoin::OutPoint;
+pub use bitcoin::{OutPoint, Txid, consensus};
 pub use memo_source::{Coin, SourceError, ZmqState};
 pub use memo_store::DiskUse;
 
 pub use self::commands::{
-    Command, Message, PluginFile, ReadCommand, Selection, SendMessage, execute_offline,
+    Command, Message, OpenFolder, PluginFile, ReadCommand, Sample, Selection, SendMessage,
+    execute_offline, verify,
 };
 pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription};
 pub use self::follower::BackfillReport;
 pub use self::index::{Index, IndexSettings, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
+pub use self::proofs::{Draft, Inclusion, Lookup, PARENTS_BYTES, Proof, ProofFailure, Proofs};
 pub use self::status::{Health, Report};
 pub use self::view::View;
 pub use self::write_buffer::WriteBuffer;

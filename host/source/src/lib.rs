@@ -16,8 +16,8 @@ pub use self::coins::{Candidates, Coin, CoinSource};
 pub use self::electrum::{Electrum, ElectrumServer};
 pub use self::error::{CallError, SourceError};
 pub use self::node::{Credentials, Node, NodeCoins, NodeSettings};
-pub use self::p2p::{Network, PeerSettings, Peers, Resolver, system_resolver};
+pub use self::p2p::{HeaderRun, Network, PeerSettings, Peers, Resolver, system_resolver};
 pub use self::pruned::PrunedNode;
 pub use self::source::{
-    Announcement, EachBlock, Source, SourceKind, Tip, Verdict, ZmqReport, ZmqState,
+    Announcement, EachBlock, EachParent, Source, SourceKind, Tip, Verdict, ZmqReport, ZmqState,
 };

@@ -13,7 +13,7 @@ use crate::coins::Coin;
 use crate::error::SourceError;
 use crate::node::Node;
 use crate::p2p::Peers;
-use crate::source::{Announcement, EachBlock, Source, Tip, Verdict, ZmqReport};
+use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
 
 pub struct PrunedNode {
     node: Arc<Node>,
@@ -70,6 +70,24 @@ impl Source for PrunedNode {
             blocks.split_at_mut(blocks.partition_point(|it| it.id.height < lowest));
         self.peers.fill_mined(pruned)?;
         self.node.fill_mined(kept)
+    }
+
+    fn block(&self, block: BlockId, each: EachBlock) -> Result<(), SourceError> {
+        match block.height < self.lowest.load(Ordering::Relaxed) {
+            true => self.peers.block(block, each),
+            false => self.node.block(block, each),
+        }
+    }
+
+    /// The parent of a recent transaction may be in a pruned block too.
+    fn parents(
+        &self,
+        outputs: &[OutPoint],
+        block: Option<BlockId>,
+        each: EachParent,
+    ) -> Result<(), SourceError> {
+        (self.peers.parents(outputs, block, each))
+            .or_else(|error| self.node.parents(outputs, block, each).or(Err(error)))
     }
 
     /// Only the node's announcements count.

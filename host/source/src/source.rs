@@ -13,6 +13,8 @@ use crate::error::SourceError;
 /// Takes a block's place in the request and its bytes, and fails if they are not that block.
 pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceError>;
 
+pub type EachParent<'a> = &'a mut dyn FnMut(Txid, &[u8]);
+
 /// A source must have a chain of headers, its blocks, and announcements. Without the provided
 /// methods nothing is shown as pending, and an author whose coin is not in the archive stays
 /// unverified, so it may be forged: a source for real use needs `fill_mined`.
@@ -93,6 +95,22 @@ pub trait Source: Send + Sync {
 
     /// As [`Self::fill_mined`], for transactions in the mempool.
     fn fill_pending(&self, _transactions: &mut [KeptTransaction]) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// One block, for a client that waits: it fails at once while the source is out.
+    fn block(&self, block: BlockId, each: EachBlock) -> Result<(), SourceError> {
+        self.blocks(block.height, &[block.hash], 0, each)
+    }
+
+    /// Hands over those that it can find of the transactions with these outputs, each checked against
+    /// its txid. They are spent in `block`, or else in the mempool. It fails at once, too.
+    fn parents(
+        &self,
+        _outputs: &[OutPoint],
+        _block: Option<BlockId>,
+        _each: EachParent,
+    ) -> Result<(), SourceError> {
         Ok(())
     }
 

@@ -18,6 +18,10 @@ use crate::settings::Settings;
 const LINE_INTERVAL: Duration = Duration::from_secs(3);
 
 pub fn run(settings: &Settings, command: Command) -> Result<()> {
+    showing(|show| execute(&path::absolute(&settings.data_dir)?, command, show))
+}
+
+pub fn showing(work: impl FnOnce(SendMessage) -> Result<()>) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {eta} left")?;
     let (mut bar, mut last_line) = (None::<ProgressBar>, None::<Instant>);
     let mut show = |message| {
@@ -47,7 +51,7 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
         }
         Ok(())
     };
-    let outcome = execute(&path::absolute(&settings.data_dir)?, command, &mut show);
+    let outcome = work(&mut show);
     bar.inspect(ProgressBar::finish_and_clear);
     outcome
 }

@@ -4,6 +4,7 @@ mod console;
 mod decode;
 mod logging;
 mod status;
+mod verify;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
@@ -55,7 +56,9 @@ enum Command {
         #[arg(value_parser = paths::absolute_parser())]
         destination: PathBuf,
     },
-    /// Verify a backup, and fill a new --data-dir from it
+    /// Recheck a data folder or a backup from someone else, without changing it
+    Verify(verify::Arguments),
+    /// Check a backup's checksums, and fill a new --data-dir from it
     Restore {
         #[arg(value_parser = paths::parser())]
         source: PathBuf,
@@ -132,6 +135,7 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
         Command::Run => return daemon::run(settings, bars),
         Command::Status(arguments) => return status::run(&arguments, settings),
         Command::Decode(arguments) => return decode::run(&arguments),
+        Command::Verify(arguments) => return verify::run(arguments, settings),
         Command::Restore { source } => {
             Backups::restore(&source, &settings.data_dir)?;
             eprintln!("restored into {}", settings.data_dir.display());

@@ -2,7 +2,7 @@
 
 mod keys;
 mod progress;
-mod sources;
+pub mod sources;
 mod startup;
 mod supervisor;
 

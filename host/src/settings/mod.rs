@@ -107,6 +107,11 @@ pub struct Settings {
     #[arg(default_value = "false", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
     pub broadcast: bool,
 
+    /// Serve proofs, for which clients make the host fetch blocks from its source
+    #[arg(long, env, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value = "true", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    pub proofs: bool,
+
     /// Electrum servers for coins and for use with peers, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
     #[arg(long, env, global = true, value_delimiter = ',')]
     pub electrum: Vec<ElectrumServer>,
@@ -196,6 +201,7 @@ impl Settings {
             backfill: self.backfill.unwrap_or(self.network.public),
             poll_interval: Duration::from_millis(self.poll_interval_ms),
             broadcast: self.broadcast,
+            proofs: self.proofs,
             max_pending: self.max_pending as usize,
             backup_epoch: self.db_backup_epoch,
             backups_kept: self.backup_qty,

@@ -64,6 +64,30 @@ impl Backups {
         publish(&draft, &folder.database())
     }
 
+    /// Fills `data_dir` from a backup, or from a data folder that no host has open. It changes nothing in
+    /// `source`, and takes none of its compiled code.
+    pub fn copy(source: &Path, data_dir: &Path) -> Result<()> {
+        if source.join(CHECKSUMS).exists() {
+            return Self::restore(source, data_dir);
+        }
+        let _lock = DataFolder::hold_still(source)?;
+        let database = DataFolder::claim(data_dir)?.database();
+        fs::create_dir(&database)?;
+        for file in fs::read_dir(source.join(DATABASE))? {
+            let file = file?;
+            ensure!(
+                file.path().is_file(),
+                "{} is no file",
+                file.path().display()
+            );
+            // Unlike `fs::copy`, this leaves a read-only file's mode behind.
+            let mut copy = File::create(database.join(file.file_name()))?;
+            (File::open(file.path()).and_then(|mut it| io::copy(&mut it, &mut copy)))
+                .with_context(|| format!("cannot copy {}", file.path().display()))?;
+        }
+        Ok(())
+    }
+
     fn fill_backup(&self, draft: &Path) -> Result<()> {
         folder::create_private(draft)?;
         Checkpoint::new(&self.0.db)?.create_checkpoint(draft.join(DATABASE))?;

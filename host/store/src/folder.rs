@@ -73,6 +73,22 @@ impl DataFolder {
         Self::claim(path)
     }
 
+    /// Keeps hosts out of a folder while the result lives, and writes nothing there.
+    pub(super) fn hold_still(path: &Path) -> Result<Option<File>> {
+        ensure!(
+            check_format(path)? && Self::has_database(path),
+            "{} is neither a data folder nor a backup",
+            path.display()
+        );
+        let lock = File::open(path.join(LOCK_FILE)).ok();
+        ensure!(
+            lock.as_ref().is_none_or(|it| it.try_lock_shared().is_ok()),
+            "another memo-host is using the data folder {}",
+            path.display()
+        );
+        Ok(lock)
+    }
+
     pub fn has_database(path: &Path) -> bool {
         path.join(DATABASE).exists()
     }

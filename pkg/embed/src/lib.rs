@@ -3,9 +3,3 @@
 
 /// Each file's path, as under `pkg/src`, and its content.
 pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
-
-/// The TypeScript declarations of the glue, which no browser loads.
-pub static DECLARATIONS: (&str, &[u8]) = (
-    "generated/glue.d.ts",
-    include_bytes!(concat!(env!("OUT_DIR"), "/glue.d.ts")),
-);

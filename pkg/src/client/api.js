@@ -1,21 +1,30 @@
 /** @import * as Api from "./types.js" */
 /** @import { Query } from "./http.js" */
+import { Checker } from './checker.js';
 import { LiveFeed } from './feed.js';
-import { Http } from './http.js';
+import { ApiError, Http } from './http.js';
 import { List } from './list.js';
 
 /** A host's `/v1`. Methods are named as its OpenAPI operations, and lists run newest first. */
 export class MemoClient {
   #http;
   #viewer;
+  /** @type {Checker | undefined} */
+  #checker;
 
   /**
    * @param {string | URL} host As in `http://127.0.0.1:5021`.
    * @param {Api.ClientOptions} [options]
    */
-  constructor(host, { viewer, fetch = globalThis.fetch } = {}) {
+  constructor(host, { viewer, fetch = globalThis.fetch, ...checks } = {}) {
     this.#http = new Http(host, fetch);
     this.#viewer = viewer;
+    if (![undefined, false, true, 'drop'].includes(checks.verify))
+      throw new TypeError(`expected verify to be true, false or "drop", found "${checks.verify}"`);
+    if (checks.verify) {
+      const load = () => import('../verify.js');
+      this.#checker = new Checker((txids, signal) => this.proofs(txids, { signal }), load, checks);
+    }
   }
 
   /**
@@ -29,6 +38,7 @@ export class MemoClient {
     return new LiveFeed(
       (lastEventId, signal) => this.#http.open(['events'], { ...query, lastEventId }, signal),
       options,
+      this.#checker,
     );
   }
 
@@ -48,7 +58,7 @@ export class MemoClient {
    * @returns {Promise<Api.PostInContext>}
    */
   post(txid, options) {
-    return this.#get(['posts', txid], options);
+    return this.#getPost(['posts', txid], options);
   }
 
   /**
@@ -78,7 +88,7 @@ export class MemoClient {
    * @returns {Promise<Api.Post>}
    */
   poll(txid, options) {
-    return this.#get(['polls', txid], options);
+    return this.#getPost(['polls', txid], options);
   }
 
   /**
@@ -97,8 +107,11 @@ export class MemoClient {
    * @param {Api.RequestOptions & { limit?: number }} [options]
    * @returns {Promise<Api.SearchResults>}
    */
-  search(q, options) {
-    return this.#get(['search'], { ...options, q });
+  async search(q, options) {
+    /** @type {Api.SearchResults} */
+    const found = await this.#get(['search'], { ...options, q });
+    found.posts.items = await this.#checked(found.posts.items, options);
+    return found;
   }
 
   /**
@@ -107,7 +120,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   recentPosts(options) {
-    return this.#list(['posts'], options);
+    return this.#listPosts(['posts'], options);
   }
 
   /**
@@ -116,7 +129,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topPosts(options) {
-    return this.#list(['posts', 'top'], options);
+    return this.#listPosts(['posts', 'top'], options);
   }
 
   /**
@@ -126,7 +139,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   thread(txid, options) {
-    return this.#list(['posts', txid, 'thread'], options);
+    return this.#listPosts(['posts', txid, 'thread'], options);
   }
 
   /**
@@ -156,7 +169,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   reposts(txid, options) {
-    return this.#list(['posts', txid, 'reposts'], options);
+    return this.#listPosts(['posts', txid, 'reposts'], options);
   }
 
   /**
@@ -166,7 +179,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   accountPosts(address, options) {
-    return this.#list(['accounts', address, 'posts'], options);
+    return this.#listPosts(['accounts', address, 'posts'], options);
   }
 
   /**
@@ -176,7 +189,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   followingFeed(address, options) {
-    return this.#list(['accounts', address, 'feed'], options);
+    return this.#listPosts(['accounts', address, 'feed'], options);
   }
 
   /**
@@ -265,7 +278,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topicPosts(topic, options) {
-    return this.#list(...topicRoute(topic, ['posts'], options));
+    return this.#listPosts(...topicRoute(topic, ['posts'], options));
   }
 
   /**
@@ -284,7 +297,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   polls(options) {
-    return this.#list(['polls'], options);
+    return this.#listPosts(['polls'], options);
   }
 
   /**
@@ -304,7 +317,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   searchPosts(q, options) {
-    return this.#list(['search', 'posts'], { ...options, q });
+    return this.#listPosts(['search', 'posts'], { ...options, q });
   }
 
   /**
@@ -356,6 +369,64 @@ export class MemoClient {
    */
   rawTransaction(txid, options) {
     return this.#get(['raw', txid], options);
+  }
+
+  /**
+   * What `verifyProof` takes.
+   * @param {string} txid
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Api.Proof>}
+   */
+  proof(txid, options) {
+    return this.#get(['proofs', txid], options);
+  }
+
+  /**
+   * Up to 300 at once. Each is in `items`, or has an entry in `problems`.
+   * @param {readonly string[]} txids
+   * @param {Pick<Api.RequestOptions, "signal">} [options]
+   * @returns {Promise<Api.Proofs>}
+   */
+  async proofs(txids, { signal } = {}) {
+    return /** @type {Api.Proofs} */ (await this.#http.json(['proofs'], {}, signal, { txids }));
+  }
+
+  /**
+   * @template {Api.Post & { ancestors?: Api.Post[] }} Found
+   * @param {string[]} path
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Found>}
+   */
+  async #getPost(path, options) {
+    /** @type {Found} */
+    const post = await this.#get(path, options);
+    const [first, ...ancestors] = await this.#checked([post, ...(post.ancestors ?? [])], options);
+    if (first !== post)
+      throw new ApiError('badResponse', `this post is not proven: ${post.proof?.reason}`);
+    return post.ancestors ? { ...post, ancestors } : post;
+  }
+
+  /**
+   * @param {string[]} path
+   * @param {Api.ListOptions & { q?: string }} [options]
+   * @returns {List<Api.Post>}
+   */
+  #listPosts(path, options) {
+    return new List(async (cursor) => {
+      /** @type {Api.Page<Api.Post>} */
+      const page = await this.#get(path, { ...options, cursor: cursor ?? options?.cursor });
+      return { ...page, items: await this.#checked(page.items, options) };
+    });
+  }
+
+  /**
+   * @param {Api.Post[]} posts
+   * @param {Api.RequestOptions} [options]
+   */
+  async #checked(posts, options) {
+    const checker = this.#checker;
+    await checker?.mark(posts, 'posts', options?.signal);
+    return checker ? posts.filter((it) => checker.keeps(it)) : posts;
   }
 
   /**

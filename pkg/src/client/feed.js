@@ -1,4 +1,5 @@
-/** @import { ActionEvent, FeedOptions, FeedState, Post } from "./types.js" */
+/** @import { Checker } from "./checker.js" */
+/** @import { ActionEvent, FeedOptions, FeedState, LiveEvent, Post } from "./types.js" */
 import { ApiError, isRefusal } from './http.js';
 import { EventParser } from './sse.js';
 import { Timeline } from './timeline.js';
@@ -16,6 +17,7 @@ export class LiveFeed {
   #open;
   #options;
   #timeline;
+  #checker;
   /** @type {FeedState} */
   #state = 'connecting';
   /** @type {Error | undefined} */
@@ -31,8 +33,10 @@ export class LiveFeed {
   /**
    * @param {Open} open
    * @param {FeedOptions} [options]
+   * @param {Checker} [checker]
    */
-  constructor(open, options = {}) {
+  constructor(open, options = {}, checker) {
+    this.#checker = checker;
     this.#open = open;
     this.#options = options;
     this.#timeline = new Timeline(options.limit ?? DEFAULT_LIMIT);
@@ -143,7 +147,10 @@ export class LiveFeed {
       signal.throwIfAborted();
       this.#expectData(connection);
       let isNews = false;
-      for (const event of parser.read(chunk.value)) {
+      const events = parser.read(chunk.value);
+      for (const event of this.#checker
+        ? await checked([...events], this.#checker, signal)
+        : events) {
         isNews = true;
         this.#timeline.fold(event);
         this.#lastId = parser.lastId ?? this.#lastId;
@@ -191,6 +198,19 @@ export class LiveFeed {
   #changed() {
     guard(() => this.#options.onChange?.(this));
   }
+}
+
+/**
+ * @param {LiveEvent[]} events
+ * @param {Checker} checker
+ * @param {AbortSignal} signal
+ */
+async function checked(events, checker, signal) {
+  const actionOf = (/** @type {LiveEvent} */ it) =>
+    it.name === 'pending' || it.name === 'confirmed' || it.name === 'final' ? [it.data] : [];
+  await checker.mark(events.flatMap(actionOf), 'events', signal);
+  signal.throwIfAborted();
+  return events.filter((it) => actionOf(it).every((action) => checker.keeps(action)));
 }
 
 /**

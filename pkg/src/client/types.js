@@ -1,7 +1,8 @@
 // The client's types. tests/types.test.js holds the replies to the host's OpenAPI document.
 // Times are Unix milliseconds and amounts are satoshis. Counts are of mined actions only.
 
-/** @import { Action, ActionName, DecodedTransaction, Network } from "../decoder/types.js" */
+/** @import { Action, ActionName, ChainName, DecodedTransaction, Network } from "../decoder/types.js" */
+/** @import { Mined } from "../verify/types.js" */
 /** @import { LiveFeed } from "./feed.js" */
 
 /** @typedef {(url: URL, init: { signal: AbortSignal | null, method?: string, headers?: Record<string, string>, body?: string }) => Promise<Response>} Fetch */
@@ -10,6 +11,10 @@
  * @typedef {object} ClientOptions
  * @property {string | undefined} [viewer] The address whose mutes and likes apply.
  * @property {Fetch} [fetch] In place of the global one.
+ * @property {boolean | "drop" | undefined} [verify] Holds each post, and each event's action, to its proof.
+ *   `true` sets `proof` and `verified` by the outcome, and `"drop"` also leaves out what is not proven.
+ * @property {Network | ChainName | undefined} [network] For `verify`. Without it, an author's address tells.
+ * @property {number | undefined} [minDifficulty] For `verify`, to raise the floor.
  */
 
 /**
@@ -65,8 +70,24 @@
  *   counts: { likes: number, replies: number, reposts: number },
  *   tips: number,
  *   liked: boolean | null,
+ *   proof?: Finding,
  * }} Post
  */
+
+/**
+ * What `verify` has found. `unavailable` means that the host gave no proof.
+ * @typedef {{ status: "valid" | "invalid" | "unavailable", reason: string | null, mined: Mined | null }} Finding
+ */
+
+/**
+ * @typedef {object} Proof
+ * @property {string} txid
+ * @property {string} transaction
+ * @property {string[]} parents
+ * @property {{ height: number, hash: string, header: string, index: number, branch: string[] } | null} block
+ */
+
+/** @typedef {{ items: Proof[], problems: { txid: string, code: string, detail: string }[] }} Proofs */
 
 /** @typedef {Post & { ancestors: Post[] }} PostInContext */
 
@@ -142,7 +163,7 @@
  * @property {number | null} [peers]
  * @property {{ from: number, to: number, height: number } | null} [backfill] Older blocks that are not served yet.
  * @property {string | null} [backfillError]
- * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`.
+ * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`, `proofs`.
  * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string }} plugin
  */
@@ -161,7 +182,7 @@
 
 /**
  * `reference` is the txid that the action refers to, and `item` the action as a feed lists it.
- * @typedef {Action & Stamp & { reference?: string, satoshis?: number, item?: Post }} ActionEvent
+ * @typedef {Action & Stamp & { reference?: string, satoshis?: number, item?: Post, proof?: Finding }} ActionEvent
  */
 
 /**

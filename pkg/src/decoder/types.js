@@ -167,7 +167,7 @@
  * @typedef {"invalidInput" | "invalidHex" | "tooLarge" | "truncated" | "nonMinimalSize"
  *   | "trailingBytes" | "invalidOption" | "invalidAddress" | "unknownAction" | "invalidField"
  *   | "emptyText" | "textTooLong" | "scriptTooLong" | "notInitialized" | "loadFailed"
- *   | "internal"} ErrorCode
+ *   | "invalidProof" | "internal"} ErrorCode
  */
 
 export {};

@@ -17,7 +17,7 @@ fn it_is_off_until_asked_for_and_says_how_to_turn_it_on() {
     } = Funded::new(NodeConfig::default());
     host.unset("BROADCAST");
     host.sync(&node);
-    assert_eq!(host.status()["capabilities"], json!([]));
+    assert_eq!(host.status()["capabilities"], json!(["proofs"]));
     assert_problem(
         &broadcast(&host, &signer.post(coin, "hi")),
         405,
@@ -47,7 +47,10 @@ fn a_reply_means_that_routes_show_the_post_even_without_announcements() {
     } = Funded::new(NodeConfig::default());
     host.set("POLL_INTERVAL_MS", 600_000);
     host.sync(&node);
-    assert_eq!(host.status()["capabilities"], json!(["broadcast", "coins"]));
+    assert_eq!(
+        host.status()["capabilities"],
+        json!(["broadcast", "coins", "proofs"])
+    );
     for number in 0..20 {
         let post = signer.post(coin, &format!("post {number}"));
         assert_accepted(&host, &post, true);

@@ -1,24 +1,26 @@
-//! Accounts, and signatures that only look right.
+//! Accounts, and signatures that only look right, since real ones are slow to make.
 
 use bitcoin::hashes::{Hash, hash160, sha256};
 use fastrand::Rng;
 
 use crate::cashaddr::{self, Kind};
-use crate::script;
+use crate::{Signer, script};
 
 /// `SIGHASH_ALL | SIGHASH_FORKID`
 pub(super) const SIGHASH_ALL: u8 = 0x41;
 
-/// The holder of a P2PKH address. Its key has the shape of a compressed one and no private half.
+/// The holder of a P2PKH address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Account {
     index: u32,
     key: [u8; 33],
     key_hash: [u8; 20],
+    has_secret: bool,
 }
 
 impl Account {
     /// The same account for the same index, on any chain. The builder's own start at 2^31.
+    /// Its key has the shape of a compressed one and no private half.
     pub fn new(index: u32) -> Self {
         let mut key = [2 + (index % 2) as u8; 33];
         key[1..].copy_from_slice(sha256::Hash::hash(&index.to_le_bytes()).as_byte_array());
@@ -26,7 +28,23 @@ impl Account {
             index,
             key,
             key_hash: hash160::Hash::hash(&key).to_byte_array(),
+            has_secret: false,
         }
+    }
+
+    /// The account of [`Signer::new`], whose signatures are real for a coin without tokens.
+    pub fn signing(number: u8) -> Self {
+        let signer = Signer::new(number);
+        Self {
+            index: number.into(),
+            key: signer.public_key(),
+            key_hash: signer.key_hash(),
+            has_secret: true,
+        }
+    }
+
+    pub(super) fn signer(&self) -> Option<Signer> {
+        self.has_secret.then(|| Signer::new(self.index as u8))
     }
 
     pub fn index(&self) -> u32 {

@@ -130,6 +130,10 @@ impl<'a> TxBuilder<'a> {
         } else {
             der_signature
         };
+        let signers = Vec::from_iter(self.inputs.iter().map(|(coin, unlock)| match unlock {
+            Unlock::SignedBy(owner) => owner.signer().zip(Some(coin.sats)),
+            Unlock::Script(_) => None,
+        }));
         let inputs = self.inputs.into_iter().map(|(coin, unlock)| TxIn {
             previous_output: coin.outpoint,
             script_sig: ScriptBuf::from(match unlock {
@@ -141,7 +145,11 @@ impl<'a> TxBuilder<'a> {
             }),
             ..TxIn::default()
         });
-        let tx = Tx::from(&mining::transaction(inputs.collect(), self.outputs));
+        let mut transaction = mining::transaction(inputs.collect(), self.outputs);
+        for (index, signer) in signers.into_iter().enumerate() {
+            signer.inspect(|(signer, sats)| signer.sign(&mut transaction, index, *sats));
+        }
+        let tx = Tx::from(&transaction);
         let txid = tx.txid();
         self.chain.pending.push(tx);
         if has_change && !self.fresh_coin {

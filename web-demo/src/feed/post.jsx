@@ -4,6 +4,7 @@ import { address } from '../account/session.js';
 import { canPost } from '../host/connection.js';
 import { offerLike, offerRepost, offerTip } from '../posting/reactions.jsx';
 import { pendingActions, tips as ownTips } from '../posting/own-actions.js';
+import { offerProof } from '../proofs/dialog.jsx';
 import { link } from '../routes.js';
 import { count, number } from '../ui/format.js';
 import { Icon } from '../ui/icon.jsx';
@@ -106,6 +107,10 @@ function Footer({ post }) {
           {label} pending
         </Badge>
       ))}
+      <button type="button" class="verify" onClick={() => offerProof(post)}>
+        <Icon name="shield" />
+        Verify
+      </button>
       <a class="inspect" href={link('inspect', { txid })}>
         <Icon name="bytes" />
         Inspect

@@ -10,6 +10,7 @@ const PATHS = {
   file: 'M12 15V4M7 9l5-5 5 5M4 16v4h16v-4',
   heart: 'M12 20l-7.5-7.5a4.8 4.8 0 1 1 7.5-6 4.8 4.8 0 1 1 7.5 6z',
   home: 'M4 20V10l8-7 8 7v10h-5v-6H9v6z',
+  minus: 'M7 12h10',
   moon: 'M20 14.5A8.5 8.5 0 1 1 9.5 4 7.5 7.5 0 0 0 20 14.5z',
   pause: 'M8 5v14M16 5v14',
   person: 'M8 7a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4 21a8 7 0 0 1 16 0',
@@ -18,6 +19,7 @@ const PATHS = {
   reply: 'M4 21V7a3 3 0 0 1 3-3h11a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3H8z',
   repost: 'M4 11V7h16l-4-4M20 13v4H4l4 4',
   search: 'M4 11a7 7 0 1 0 14 0 7 7 0 1 0-14 0M16 16l5 5',
+  shield: 'M12 3l8 3v6c0 4.5-3.2 7.7-8 9-4.8-1.3-8-4.5-8-9V6zM9 12l2 2 4-4',
 };
 
 /** @typedef {keyof typeof PATHS} IconName */

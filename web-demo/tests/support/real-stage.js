@@ -32,9 +32,9 @@ export class RealStage {
   #rpc;
   url = '';
 
-  static async start({ hasElectrum = false } = {}) {
+  static async start({ hasElectrum = false, hasIndex = hasElectrum } = {}) {
     const stage = new RealStage();
-    await stage.#start(hasElectrum).catch(async (error) => {
+    await stage.#start(hasElectrum, hasIndex).catch(async (error) => {
       await stage.close();
       throw error;
     });
@@ -73,7 +73,7 @@ export class RealStage {
     await rm(this.#folder, { recursive: true });
   }
 
-  async #start(hasElectrum) {
+  async #start(hasElectrum, hasIndex) {
     const folder = (this.#folder = await mkdtemp(join(tmpdir(), 'memo-real-')));
     const [rpc, zmq, electrum, port] = await freePorts(4);
     const topics = ['rawtx', 'hashtx', 'hashblock'].map(
@@ -96,7 +96,7 @@ export class RealStage {
     ];
     this.#run(BITCOIND, [
       `-datadir=${folder}`,
-      `-txindex=${Number(hasElectrum)}`,
+      `-txindex=${Number(hasIndex)}`,
       ...settings,
       ...access,
       ...topics,

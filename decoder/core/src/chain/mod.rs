@@ -4,6 +4,8 @@ mod block;
 mod hash;
 mod reader;
 pub(crate) mod script;
+#[cfg(feature = "verify")]
+pub(crate) mod sighash;
 pub(crate) mod signature;
 mod token;
 mod transaction;

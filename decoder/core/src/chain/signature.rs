@@ -3,12 +3,20 @@
 /// The low five bits of the type byte choose the outputs; the rest concern inputs.
 const BASE_TYPE: u8 = 0x1f;
 const SIGHASH_ALL: u8 = 1;
+pub(crate) const SIGHASH_UTXOS: u8 = 0x20;
 
 /// Whether a signature's type byte commits it to every output.
 pub(crate) fn signs_all_outputs(signature: &[u8]) -> bool {
     signature
         .last()
         .is_some_and(|kind| kind & BASE_TYPE == SIGHASH_ALL)
+}
+
+/// Whether it commits to the outputs that all the inputs spend.
+pub(crate) fn signs_all_spent(signature: &[u8]) -> bool {
+    signature
+        .last()
+        .is_some_and(|kind| kind & SIGHASH_UTXOS != 0)
 }
 
 pub(crate) fn is_public_key(bytes: &[u8]) -> bool {

@@ -8,7 +8,7 @@ use super::{Token, Txid, sha256d};
 pub struct Transaction<'a> {
     bytes: &'a [u8],
     inputs: &'a [u8],
-    outputs: &'a [u8],
+    pub(super) outputs: &'a [u8],
 }
 
 impl<'a> Transaction<'a> {
@@ -53,6 +53,16 @@ impl<'a> Transaction<'a> {
         Reader::new(self.outputs)
             .items(Output::read_raw)
             .map(|(satoshis, field)| Output::new(satoshis, field))
+    }
+
+    /// The outputs, each with its bytes.
+    #[cfg(feature = "verify")]
+    pub(crate) fn encoded_outputs(&self) -> impl Iterator<Item = (Output<'a>, &'a [u8])> + use<'a> {
+        Reader::new(self.outputs).items(|reader| {
+            let start = *reader;
+            let (satoshis, field) = Output::read_raw(reader)?;
+            Ok((Output::new(satoshis, field), reader.since(start)))
+        })
     }
 }
 

@@ -1,6 +1,8 @@
 //! Who made a transaction's actions. No field says, and an unlocking script alone can lie.
 
-use crate::chain::signature::{is_public_key, is_signature, signs_all_outputs};
+use alloc::vec::Vec;
+
+use crate::chain::signature::{is_public_key, is_signature, signs_all_outputs, signs_all_spent};
 use crate::{Input, KeyHash, Pushes, Transaction};
 
 /// The author of a transaction's actions.
@@ -12,22 +14,48 @@ pub struct Signer {
     pub verified: bool,
 }
 
-impl Transaction<'_> {
+impl<'a> Transaction<'a> {
     /// The owner of the first input that spends P2PKH and signs all outputs.
     ///
     /// `spent[i]` is the locking script that input `i` spends, without its token
     /// prefix, or `None` or absent if unknown. The signature itself is not checked,
     /// so `verified` holds only for a transaction that a node has accepted.
     pub fn signer(&self, spent: &[Option<&[u8]>]) -> Option<Signer> {
+        let found = self.find_signer(|index, _| spent.get(index).copied().flatten());
+        found.map(|(signer, ..)| signer)
+    }
+
+    /// The inputs whose spent outputs a proof of the author needs, with `spent` as for
+    /// [`Self::signer`]. Where one of those is unknown, it has each that may be needed.
+    pub fn deciding_inputs(&self, spent: &[Option<&[u8]>]) -> Vec<usize> {
+        let (mut inputs, mut needs_all) = (Vec::new(), false);
+        self.find_signer(|index, spend| {
+            let script = spent.get(index).copied().flatten();
+            inputs.push(index);
+            needs_all |= signs_all_spent(spend.signature)
+                && script.is_none_or(|it| KeyHash::from_p2pkh(it).is_some());
+            Some(script.unwrap_or_default())
+        });
+        match needs_all {
+            true => (0..self.inputs().count()).collect(),
+            false => inputs,
+        }
+    }
+
+    /// With the index of its input. `spent` is asked only about the inputs that decide.
+    pub(crate) fn find_signer<'s>(
+        &self,
+        mut spent: impl FnMut(usize, &Spend) -> Option<&'s [u8]>,
+    ) -> Option<(Signer, usize, Spend<'a>)> {
         let mut verified = true;
         for (index, input) in self.inputs().enumerate() {
             let Some(spend) = Spend::signing_all_outputs(&input) else {
                 continue;
             };
-            match spent.get(index).copied().flatten() {
+            match spent(index, &spend) {
                 Some(script) => {
                     if let Some(key_hash) = KeyHash::from_p2pkh(script) {
-                        return Some(Signer { key_hash, verified });
+                        return Some((Signer { key_hash, verified }, index, spend));
                     }
                 }
                 // Consensus requires these encodings, so this coin is not P2PKH.
@@ -35,10 +63,8 @@ impl Transaction<'_> {
                 // Too odd to believe, yet it may be P2PKH and outrank a later input.
                 None if spend.extra_pushes => verified = false,
                 None => {
-                    return Some(Signer {
-                        key_hash: KeyHash::of(spend.key),
-                        verified: false,
-                    });
+                    let (key_hash, verified) = (KeyHash::of(spend.key), false);
+                    return Some((Signer { key_hash, verified }, index, spend));
                 }
             }
         }
@@ -47,9 +73,9 @@ impl Transaction<'_> {
 }
 
 /// An unlocking script as a P2PKH output would see it.
-struct Spend<'a> {
-    signature: &'a [u8],
-    key: &'a [u8],
+pub(crate) struct Spend<'a> {
+    pub signature: &'a [u8],
+    pub key: &'a [u8],
     extra_pushes: bool,
 }
 

@@ -1,32 +1,18 @@
 //! `plugin check`: replays a candidate into a scratch database, and compares.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use indicatif::HumanCount;
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use memo_sandbox::{Plugin, REJECTION_KIND};
-use memo_store::{Stack, Store};
 
-use super::{Message, OpenFolder, SendMessage, progress};
-use crate::generations::{ConfirmedState, identity};
+use super::differences::{CHANGES, Differences, compare};
+use super::{Message, OpenFolder, SendMessage};
+use crate::generations::identity;
 use crate::view::View;
-
-const EXAMPLES: usize = 3;
-const EXAMPLE_BYTES: usize = 120;
-const CHANGES: [&str; 3] = ["added", "removed", "altered"];
-
-/// By kind of key, and then as in `CHANGES`.
-type Differences<'a> = BTreeMap<&'a str, [Tally; 3]>;
-
-#[derive(Default)]
-struct Tally {
-    count: u64,
-    examples: Vec<String>,
-}
 
 pub fn run(
     open: &OpenFolder,
@@ -52,12 +38,8 @@ pub fn run(
     };
     candidate.check_prefixes(chain.origin())?;
 
-    let folder = tempfile::tempdir_in(&open.scratch)?;
-    let store = Store::open(folder.path())?;
-    let generation = store.state.create_generation(identity(&candidate))?;
-    let mut replayed = ConfirmedState::open(store, candidate.clone(), generation)?;
     let started = Instant::now();
-    replayed.advance_to_tip(&chain, |height| send(progress("checking", &chain, height)))?;
+    let (_folder, replayed) = open.replay(&candidate, &chain, "checking", send)?;
     let usage = candidate.usage();
     send(Message::Output(format!(
         "\nreplayed {} transactions in {:.1} s with {} fuel; the costliest used {:.1}% of its own\n",
@@ -71,11 +53,7 @@ pub fn run(
         return Ok(());
     };
     let plugins = [&*candidate, &current.plugin];
-    let differences = compare(
-        &current.confirmed,
-        &replayed.view(&chain)?.confirmed,
-        plugins,
-    )?;
+    let differences = compare(&current.confirmed, &replayed.confirmed, plugins)?;
     send(Message::Output(report(&differences)?))?;
     match (
         identity(&candidate) == identity(&current.plugin),
@@ -106,46 +84,6 @@ fn manifest(plugin: &Plugin) -> String {
     ];
     rows.map(|(label, value)| format!("{label:<15}{value}\n"))
         .concat()
-}
-
-fn compare<'a>(old: &Stack, new: &Stack, plugins: [&'a Plugin; 2]) -> Result<Differences<'a>> {
-    let mut differences = Differences::new();
-    let mut note = |change: usize, key: &[u8], value: &[u8]| {
-        let kind = plugins
-            .iter()
-            .find_map(|plugin| plugin.kind_of(key))
-            .unwrap_or("(unnamed)");
-        let tally = &mut differences.entry(kind).or_default()[change];
-        tally.count += 1;
-        if tally.examples.len() < EXAMPLES {
-            let value = value[..value.len().min(EXAMPLE_BYTES)].iter();
-            let text: String = value
-                .map(|&byte| {
-                    if matches!(byte, b' '..=b'~') {
-                        byte.into()
-                    } else {
-                        '.'
-                    }
-                })
-                .collect();
-            tally
-                .examples
-                .push(format!("{}  {text}", const_hex::encode(key)));
-        }
-    };
-    old.rows().process_results(|old| {
-        new.rows().process_results(|new| {
-            for pair in old.merge_join_by(new, |(old, _), (new, _)| old.cmp(new)) {
-                match pair {
-                    EitherOrBoth::Right((key, value)) => note(0, &key, &value),
-                    EitherOrBoth::Left((key, value)) => note(1, &key, &value),
-                    EitherOrBoth::Both((_, old), (key, new)) if old != new => note(2, &key, &new),
-                    EitherOrBoth::Both(..) => {}
-                }
-            }
-        })
-    })??;
-    Ok(differences)
 }
 
 fn report(differences: &Differences) -> Result<String> {

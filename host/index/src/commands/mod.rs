@@ -1,12 +1,14 @@
 //! The operator's commands. They run in a host, or on a folder that no host has open.
 
 mod check;
+mod differences;
 mod digest;
 mod export;
 mod offline;
 mod rescan;
 mod running;
 mod swap;
+mod verify;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,10 +17,13 @@ use anyhow::Result;
 use memo_sandbox::{Plugin, Sandbox};
 use memo_store::{Chain, Store};
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 pub use self::export::Selection;
 pub use self::offline::execute_offline;
 pub use self::running::CommandRunner;
+pub use self::verify::{Sample, verify};
+use crate::generations::{ConfirmedState, identity};
 use crate::view::View;
 
 #[derive(Serialize, Deserialize)]
@@ -108,6 +113,22 @@ impl OpenFolder {
             ReadCommand::Digest => digest::run(&*view(send)?, send),
             ReadCommand::Export(selection) => export::run(&view(send)?, &selection, send),
         }
+    }
+
+    /// Into a scratch database, which lasts as long as its folder.
+    fn replay(
+        &self,
+        plugin: &Arc<Plugin>,
+        chain: &Chain,
+        doing: &str,
+        send: SendMessage,
+    ) -> Result<(TempDir, View)> {
+        let folder = tempfile::tempdir_in(&self.scratch)?;
+        let store = Store::open(folder.path())?;
+        let generation = store.state.create_generation(identity(plugin))?;
+        let mut replayed = ConfirmedState::open(store, plugin.clone(), generation)?;
+        replayed.advance_to_tip(chain, |height| send(progress(doing, chain, height)))?;
+        Ok((folder, replayed.view(chain)?))
     }
 
     fn load(&self, file: &PluginFile) -> Result<Arc<Plugin>> {

@@ -24,7 +24,7 @@ use memo_store::{Chain, Store};
 use tracing::{debug, info};
 
 pub use self::backfill::{Backfill, BackfillReport};
-use self::fetch::Prefetch;
+pub use self::fetch::Prefetch;
 use self::gaps::GapFiller;
 pub use self::handle::{FollowerHandle, SeenTip, SourceState};
 use self::origin::WrongNode;

@@ -1,12 +1,15 @@
 //! The public port. The plugin answers all but a few routes, and only a broadcast is not a read.
 
+mod body;
 mod budget;
 mod cors;
 mod events;
+mod gate;
 mod gauges;
 mod monitoring;
 mod page;
 mod plugin;
+mod proofs;
 mod refusal;
 mod server;
 mod subscriber;
@@ -19,7 +22,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Router, middleware};
 use headers::ETag;
 use memo_index::Index;
@@ -33,6 +36,7 @@ use tower_http::compression::CompressionLayer;
 use tracing::warn;
 
 use self::budget::Budget;
+use self::gate::Gate;
 pub use self::server::listen;
 
 /// Connections that subscribers cannot take.
@@ -62,6 +66,7 @@ struct Api {
     /// Events that subscribers have yet to read: those that they had missed, and copies of new ones.
     catch_ups: Arc<Budget>,
     pieces: Arc<Budget>,
+    proof_calls: Gate,
 }
 
 pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) -> Result<()> {
@@ -80,6 +85,7 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         filters: Budget::of(BUDGET_BYTES),
         catch_ups: Budget::of(BUDGET_BYTES),
         pieces: Budget::of(BUDGET_BYTES),
+        proof_calls: Gate::charging_time(),
     };
     let router = Router::new()
         .route("/health", get(monitoring::health))
@@ -89,6 +95,8 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         .route("/v1/status", get(monitoring::status))
         .route("/v1/status/", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
+        .route("/v1/proofs", post(proofs::many))
+        .route("/v1/proofs/{txid}", get(proofs::one))
         .merge(wallet::routes(api.index.clone()))
         .merge(page::routes())
         .method_not_allowed_fallback(read_only)

@@ -85,7 +85,7 @@ pub fn to_http(api: &Api, reply: sandbox::Response) -> Result<Response> {
 }
 
 /// Gives a success its `ETag`, and makes it a 304 if the client has that one.
-fn revalidated(
+pub fn revalidated(
     api: &Api,
     reply: sandbox::Response,
     cached: Option<IfNoneMatch>,

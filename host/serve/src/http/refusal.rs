@@ -33,10 +33,11 @@ pub fn refusal(uri: &Uri, status: StatusCode, detail: String) -> Response {
     }
 }
 
+#[derive(Clone)]
 pub struct Problem {
     pub status: StatusCode,
     /// For programs. It is stable, unlike `detail`.
-    code: Option<&'static str>,
+    pub code: Option<&'static str>,
     pub detail: String,
 }
 

@@ -5,6 +5,7 @@ mod calls;
 mod coins;
 mod credentials;
 mod mempool;
+mod parents;
 mod payments;
 mod replies;
 mod rpc;
@@ -30,7 +31,7 @@ use self::rpc::{Connections, Rpc};
 use self::zmq::ZmqLink;
 use crate::coins::Coin;
 use crate::error::SourceError;
-use crate::source::{Announcement, EachBlock, Source, Tip, Verdict, ZmqReport};
+use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
 
 /// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
 const REST_BLOCK_BYTES: usize = 16 << 10;
@@ -209,6 +210,19 @@ impl Source for Node {
 
     fn fill_pending(&self, transactions: &mut [KeptTransaction]) -> Result<(), SourceError> {
         spent::fill_pending(transactions, &self.mempool)
+    }
+
+    fn block(&self, block: BlockId, each: EachBlock) -> Result<(), SourceError> {
+        self.mempool.raw_blocks(&[block.hash], |raw| each(0, raw))
+    }
+
+    fn parents(
+        &self,
+        outputs: &[OutPoint],
+        block: Option<BlockId>,
+        each: EachParent,
+    ) -> Result<(), SourceError> {
+        self.mempool.parents(outputs, block, each)
     }
 
     fn send(&self, raw: &[u8]) -> Result<Verdict, SourceError> {

@@ -1,5 +1,7 @@
 //! The calls that serve wallets: sending a transaction, and finding and checking coins.
 
+use std::collections::HashMap;
+
 use bitcoin::{Amount, BlockHash, OutPoint, Txid};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -98,10 +100,29 @@ impl Client {
         &self,
         outpoints: &[OutPoint],
     ) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
+        self.look_up_coins(outpoints, true)
+    }
+
+    /// Of those that are mined and that no block has spent.
+    pub fn heights_of_coins(
+        &self,
+        outpoints: &[OutPoint],
+    ) -> Result<HashMap<Txid, u32>, SourceError> {
+        let coins = self.look_up_coins(outpoints, false)?.unwrap_or_default();
+        Ok((outpoints.iter().zip(coins))
+            .filter_map(|(it, coin)| Some((it.txid, coin?.height?)))
+            .collect())
+    }
+
+    fn look_up_coins(
+        &self,
+        outpoints: &[OutPoint],
+        with_mempool: bool,
+    ) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
         let method = Method("gettxout", Timeout::Lookup);
         let params: Vec<_> = outpoints
             .iter()
-            .map(|it| (it.txid, it.vout, true))
+            .map(|it| (it.txid, it.vout, with_mempool))
             .collect();
         for _ in 0..TRIES {
             let (tip, mut outputs) = (self.chain_info()?, Vec::<Option<TxOut>>::new());

@@ -87,6 +87,8 @@ pub struct BlockTransaction {
 
 #[derive(Deserialize)]
 pub struct BlockInput {
+    /// A coinbase has none.
+    pub txid: Option<Txid>,
     pub prevout: Option<Coin>,
 }
 
@@ -97,6 +99,7 @@ pub struct Coin {
     value: Option<Amount>,
     #[serde(rename = "scriptPubKey")]
     script: Option<Script>,
+    pub height: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -18,12 +18,13 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use bitcoin::{BlockHash, Txid};
+use bitcoin::{BlockHash, OutPoint, Txid};
 use memo_health::{Backoff, Outage, Shutdown};
 use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes, Unresolved};
 use parking_lot::{Condvar, Mutex};
 
 use self::dialer::{Dialer, STRANGERS};
+pub use self::headers::HeaderRun;
 use self::headers::Headers;
 pub use self::network::Network;
 pub use self::state::{PeerSettings, Resolver, system_resolver};
@@ -31,7 +32,7 @@ use self::state::{Shared, TICK};
 use self::timers::Timers;
 use crate::electrum::Electrum;
 use crate::error::SourceError;
-use crate::source::{Announcement, EachBlock, Source, SourceKind, Tip, Verdict};
+use crate::source::{Announcement, EachBlock, EachParent, Source, SourceKind, Tip, Verdict};
 
 const QUEUED_NEWS: usize = 100;
 /// A server may be a moment behind the peers.
@@ -269,6 +270,18 @@ impl Source for Peers {
             .transactions(&unresolved.parents(), &mut |parent, raw| {
                 unresolved.fill(parent, raw)
             })
+    }
+
+    fn parents(
+        &self,
+        outputs: &[OutPoint],
+        _: Option<BlockId>,
+        each: EachParent,
+    ) -> Result<(), SourceError> {
+        let mut txids = Vec::from_iter(outputs.iter().map(|it| it.txid));
+        txids.sort_unstable();
+        txids.dedup();
+        self.electrum.transactions(&txids, each)
     }
 
     /// Through a server, since a peer would not say what it makes of it.

@@ -1,4 +1,4 @@
-//! `memo-bindgen MODULE FOLDER` writes `glue.js`, `glue.d.ts` and `glue_bg.wasm`.
+//! `memo-bindgen MODULE FOLDER NAME` writes `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm`.
 
 use std::path::Path;
 use std::{env, fs};
@@ -10,12 +10,12 @@ use wasm_bindgen_cli_support::Bindgen;
 const TEXT_CODECS: &str = "import { TextDecoder, TextEncoder } from '../decoder/utf8.js';\n";
 
 fn main() -> Result<()> {
-    let [_, module, folder] = &env::args_os().collect::<Vec<_>>()[..] else {
-        bail!("usage: memo-bindgen MODULE FOLDER");
+    let [_, module, folder, name] = &env::args_os().collect::<Vec<_>>()[..] else {
+        bail!("usage: memo-bindgen MODULE FOLDER NAME");
     };
     Bindgen::new()
         .input_path(module)
-        .out_name("glue")
+        .out_name(&name.to_string_lossy())
         .web(true)?
         .typescript(true)
         // Bundlers would follow a default path, and ship the module twice.
@@ -23,7 +23,7 @@ fn main() -> Result<()> {
         .remove_name_section(true)
         .remove_producers_section(true)
         .generate(folder)?;
-    let glue = Path::new(folder).join("glue.js");
+    let glue = Path::new(folder).join(name).with_extension("js");
     let code = fs::read_to_string(&glue)?;
     Ok(fs::write(glue, [TEXT_CODECS, &code].concat())?)
 }

@@ -70,7 +70,7 @@ const EXCHANGES: [(&str, &str, &str); 12] = [
 
 pub struct Chatter {
     rng: Rng,
-    people: u32,
+    people: u8,
     posts: usize,
     /// The latest post, its author, and the reply that it has yet to get.
     latest: Option<(Txid, Account, Option<&'static str>)>,
@@ -78,7 +78,7 @@ pub struct Chatter {
 
 impl Chatter {
     /// Of the accounts from 0 up to `people`.
-    pub fn new(people: u32) -> Self {
+    pub fn new(people: u8) -> Self {
         Self {
             rng: Rng::with_seed(1),
             people,
@@ -89,7 +89,7 @@ impl Chatter {
 
     /// Makes one action pending.
     pub fn act(&mut self, chain: &mut ChainBuilder) {
-        let someone = Account::new(self.rng.u32(..self.people));
+        let someone = Account::signing(self.rng.u8(..self.people));
         let latest = self
             .latest
             .as_mut()

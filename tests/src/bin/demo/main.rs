@@ -78,10 +78,10 @@ async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -
     println!("\nThe recorded story is over. A made-up crowd goes on posting.");
     println!(
         "{} has made a bookmark, which only the example plugin reads.",
-        Account::new(0).address("bchreg")
+        Account::signing(0).address("bchreg")
     );
     let mut chain = carry_on(story, node);
-    let mut crowd = Chatter::new(CROWD.len() as u32);
+    let mut crowd = Chatter::new(CROWD.len() as u8);
     loop {
         chain.set_clock(UNIX_EPOCH.elapsed()?.as_secs() as u32);
         node.mine(&mut chain);
@@ -109,9 +109,9 @@ fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
         .keys()
         .next()
         .expect("it has posts");
-    chain.memo(&Account::new(0), 0x70, &[&script::wire(*post)]);
+    chain.memo(&Account::signing(0), 0x70, &[&script::wire(*post)]);
     for (index, name) in (0..).zip(CROWD) {
-        chain.memo(&Account::new(index), 0x01, &[name.as_bytes()]);
+        chain.memo(&Account::signing(index), 0x01, &[name.as_bytes()]);
     }
     chain
 }

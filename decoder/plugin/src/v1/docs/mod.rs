@@ -1,8 +1,8 @@
 //! The API's description of itself.
 
+mod host_routes;
 mod openapi;
 mod reference;
-mod wallet;
 
 use alloc::string::String;
 

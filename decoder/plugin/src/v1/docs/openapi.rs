@@ -6,13 +6,13 @@ use alloc::vec::Vec;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::wallet;
+use super::host_routes;
 use crate::http::Problem;
 use crate::v1::filters::FILTERS;
 use crate::v1::parameters::{DEFAULT_LIMIT, Kind, LARGEST_LIMIT, LONGEST_TERM, Parameter};
 use crate::v1::routes::ROUTES;
 
-pub const INTRODUCTION: &str = "Every route but `broadcast` is a GET. Lists run newest first unless they say \
+pub const INTRODUCTION: &str = "Every route but `broadcast` and `proofs` is a GET. Lists run newest first unless they say \
     otherwise, and include pending actions, labelled by `status`. Counts, tallies and amounts are \
     of mined actions only. Treat every text as plain text: anyone can publish anything.";
 
@@ -66,7 +66,7 @@ pub fn document(root: &str) -> Value {
         `retracted` for each action that passes every filter, and `block`, `plugin` and `reset`.";
     let stream = json!({ "text/event-stream": { "schema": { "type": "string" } } });
     add("/v1/events", "events", summary, &FILTERS, stream);
-    paths.extend(wallet::paths(&problem));
+    paths.extend(host_routes::paths(&problem));
 
     json!({
         "openapi": "3.1.0",
@@ -126,7 +126,7 @@ fn status_schema() -> Value {
             "capabilities": {
                 "type": "array",
                 "items": { "type": "string" },
-                "description": "What is turned on besides reading, such as `broadcast` and `coins`.",
+                "description": "What is turned on besides reading, such as `broadcast`, `coins` and `proofs`.",
             },
             "plugin": {
                 "type": "object",

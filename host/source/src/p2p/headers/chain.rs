@@ -9,6 +9,9 @@ use memo_primitives::BlockId;
 use super::difficulty::{required_bits, work};
 use crate::p2p::network::Network;
 
+pub const UNLINKED: &str = "does not follow the one before it";
+pub const WITHOUT_WORK: &str = "lacks its proof of work";
+pub const TOO_LITTLE_WORK: &str = "has too little work to be real";
 const MEDIAN_TIME_BLOCKS: u32 = 11;
 const FUTURE_SECONDS: u64 = 2 * 3600;
 /// Above the last checkpoint: 19 years. Only on regtest could a peer otherwise go on without end.
@@ -94,7 +97,7 @@ impl HeaderChain {
 }
 
 impl Entry {
-    fn of(header: &Header, hash: BlockHash) -> Self {
+    pub fn of(header: &Header, hash: BlockHash) -> Self {
         Self {
             hash,
             time: header.time,
@@ -109,22 +112,16 @@ impl Entry {
         block: BlockId,
         ancestor: impl Fn(u32) -> Option<Self>,
     ) -> Result<Self, String> {
-        let (BlockId { height, hash }, entry) = (block, Self::of(header, block.hash));
+        let (height, entry) = (block.height, Self::of(header, block.hash));
         let known = |height| ancestor(height).filter(|it| it.bits != 0);
         let is_recent = height > network.last_checkpoint();
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let fault = if ancestor(height - 1).is_none_or(|it| it.hash != header.prev_blockhash) {
-            "does not follow the one before it"
-        } else if network.checkpoint(height).is_some_and(|it| it != hash) {
-            "is of another chain"
-        } else if !header.target().is_met_by(hash) || work(entry.bits) == 0 {
-            "lacks its proof of work"
-        } else if required_bits(network, height, entry.time, known)
-            .is_some_and(|it| it != entry.bits)
-        {
-            "has the wrong difficulty"
+            UNLINKED
+        } else if let Some(fault) = fault_in_work(network, header, block, known) {
+            fault
         } else if is_recent && work(entry.bits) < network.least_work {
-            "has too little work to be real"
+            TOO_LITTLE_WORK
         } else if median_time(height, known).is_some_and(|it| entry.time <= it) {
             "is no later than the median of those before it"
         } else if u64::from(entry.time) > now + FUTURE_SECONDS {
@@ -135,6 +132,25 @@ impl Entry {
             return Ok(entry);
         };
         Err(format!("its header {height} {fault}"))
+    }
+}
+
+pub fn fault_in_work(
+    network: &Network,
+    header: &Header,
+    BlockId { height, hash }: BlockId,
+    ancestor: impl Fn(u32) -> Option<Entry>,
+) -> Option<&'static str> {
+    let bits = header.bits.to_consensus();
+    if network.checkpoint(height).is_some_and(|it| it != hash) {
+        Some("is of another chain")
+    } else if !header.target().is_met_by(hash) || work(bits) == 0 {
+        Some(WITHOUT_WORK)
+    } else {
+        let required = required_bits(network, height, header.time, ancestor);
+        required
+            .filter(|&it| it != bits)
+            .map(|_| "has the wrong difficulty")
     }
 }
 

@@ -27,7 +27,7 @@ pub fn required_bits(
     else {
         return Some(REGTEST);
     };
-    let parent = ancestor(height - 1).filter(|_| height > *cw144_after)?;
+    let parent = ancestor(height.checked_sub(1)?).filter(|_| height > *cw144_after)?;
     if *has_easy_blocks && i64::from(time) > i64::from(parent.time) + 2 * SPACING {
         return Some(EASIEST);
     }

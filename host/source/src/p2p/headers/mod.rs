@@ -10,6 +10,7 @@ mod chain;
 mod claim;
 mod difficulty;
 pub mod file;
+mod run;
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -21,6 +22,7 @@ use memo_primitives::BlockId;
 
 use self::chain::{Entry, HeaderChain, total_work};
 use self::claim::{Asked, Claim, OTHER_CHAIN, Question};
+pub use self::run::HeaderRun;
 use super::network::Network;
 use super::peer::PeerId;
 use super::wire::HEADERS_PER_MESSAGE;

@@ -1,6 +1,7 @@
 //! Bounds the calls that clients cause to the node, so that a flood never delays indexing.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
@@ -8,8 +9,8 @@ use memo_index::SourceError;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep_until, timeout};
 
-use crate::http::refusal::Problem;
-use crate::http::run_in;
+use super::refusal::Problem;
+use super::run_in;
 
 /// Requests that are read or wait at once. It bounds the memory of their bodies.
 const ADMITTED: usize = 256;
@@ -26,6 +27,9 @@ pub struct Gate {
     in_flight: Arc<Semaphore>,
     /// When the calls so far would have ended at the steady rate.
     paid_until: Mutex<Instant>,
+    /// The microseconds by which calls have overrun `INTERVAL`, since the last turn was given.
+    overrun: Arc<AtomicU64>,
+    charges_time: bool,
 }
 
 impl Gate {
@@ -34,6 +38,16 @@ impl Gate {
             admitted: Arc::new(Semaphore::new(ADMITTED)),
             in_flight: Arc::new(Semaphore::new(IN_FLIGHT)),
             paid_until: Mutex::new(Instant::now()),
+            overrun: Arc::default(),
+            charges_time: false,
+        }
+    }
+
+    /// For calls that may be costly: over time, no more than one is under way.
+    pub fn charging_time() -> Self {
+        Self {
+            charges_time: true,
+            ..Self::new()
         }
     }
 
@@ -52,6 +66,7 @@ impl Gate {
         let turn = async {
             let mut paid_until = self.paid_until.lock().await;
             let now = Instant::now();
+            *paid_until += Duration::from_micros(self.overrun.swap(0, Ordering::Relaxed));
             let debt = paid_until.saturating_duration_since(now);
             if let Some(wait) = debt.checked_sub(BURST * INTERVAL) {
                 sleep_until((now + wait).into()).await;
@@ -61,13 +76,20 @@ impl Gate {
             Some(slot)
         };
         let slot = timeout(WAIT, turn).await.ok().flatten().ok_or_else(busy)?;
-        let outcome = run_in(slot, move || Ok(call())).await;
+        let overrun = self.charges_time.then(|| self.overrun.clone());
+        let timed = move || {
+            let (started, outcome) = (Instant::now(), call());
+            let micros = started.elapsed().saturating_sub(INTERVAL).as_micros() as u64;
+            overrun.inspect(|it| _ = it.fetch_add(micros, Ordering::Relaxed));
+            Ok(outcome)
+        };
+        let outcome = run_in(slot, timed).await;
         Ok(outcome.map_err(|error| SourceError::Unavailable(error.to_string()))??)
     }
 }
 
-fn busy() -> Problem {
-    SourceError::Busy("the host is busy with other wallets' requests: try again shortly").into()
+pub fn busy() -> Problem {
+    SourceError::Busy("the host is busy with other clients' requests: try again shortly").into()
 }
 
 impl From<SourceError> for Problem {

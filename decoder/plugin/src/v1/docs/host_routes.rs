@@ -1,11 +1,11 @@
-//! The host's routes for wallets, so that one document describes all of `/v1`.
+//! The host's routes for wallets and proofs, so that one document describes all of `/v1`.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde_json::{Value, json};
 
-pub fn paths(problem: &Value) -> [(String, Value); 3] {
+pub fn paths(problem: &Value) -> [(String, Value); 5] {
     let operation = |name: &str, summary: &str, parameters: Value, reply: Value| {
         json!({
             "operationId": name,
@@ -31,8 +31,7 @@ pub fn paths(problem: &Value) -> [(String, Value); 3] {
             "visible": field("boolean", "Whether this host's routes show it. The reply waits 2 seconds for that."),
         })),
     );
-    broadcast["requestBody"] =
-        json!({ "required": true, "content": { "application/json": { "schema": hex() } } });
+    broadcast["requestBody"] = body(hex());
     let limit = json!({ "type": "integer", "minimum": 1, "maximum": 1000, "default": 100 });
     let coins = operation(
         "coins",
@@ -62,11 +61,54 @@ pub fn paths(problem: &Value) -> [(String, Value); 3] {
         ]),
         hex(),
     );
+    let one = operation(
+        "proof",
+        "What shows who wrote a kept transaction and where it was mined, if `capabilities` has `proofs`.",
+        json!([in_path("txid")]),
+        proof(),
+    );
+    let text = json!({ "type": "string" });
+    let mut many = operation(
+        "proofs",
+        "The proofs of up to 300 transactions. Each is in `items`, or has an entry in `problems`.",
+        json!([]),
+        object(json!({
+            "items": { "type": "array", "items": proof() },
+            "problems": { "type": "array", "items": object(json!({ "txid": text, "code": text, "detail": text })) },
+        })),
+    );
+    many["requestBody"] = body(object(
+        json!({ "txids": { "type": "array", "items": text, "maxItems": 300 } }),
+    ));
     [
+        ("/v1/proofs/{txid}".into(), json!({ "get": one })),
+        ("/v1/proofs".into(), json!({ "post": many })),
         ("/v1/broadcast".into(), json!({ "post": broadcast })),
         ("/v1/coins/{address}".into(), json!({ "get": coins })),
         ("/v1/raw/{txid}".into(), json!({ "get": raw })),
     ]
+}
+
+fn body(schema: Value) -> Value {
+    json!({ "required": true, "content": { "application/json": { "schema": schema } } })
+}
+
+fn proof() -> Value {
+    let texts =
+        |about| json!({ "type": "array", "items": { "type": "string" }, "description": about });
+    let block = object(json!({
+        "height": field("integer", "The host's word: no proof covers it."),
+        "hash": { "type": "string" },
+        "header": field("string", "In hex."),
+        "index": field("integer", "The transaction's position in the block, from 0."),
+        "branch": texts("The merkle branch, in display order and leaf first."),
+    }));
+    object(json!({
+        "txid": { "type": "string" },
+        "transaction": field("string", "In hex."),
+        "parents": texts("In hex, the transactions spent by the inputs that decide the author."),
+        "block": { "anyOf": [block, { "type": "null" }], "description": "Null while pending." },
+    }))
 }
 
 fn coin() -> Value {
