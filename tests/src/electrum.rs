@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bitcoin::consensus::encode::serialize_hex;
@@ -26,6 +27,10 @@ pub enum ElectrumFault {
     BatchLimit(usize),
     /// It says that the client asks too much.
     Overloaded,
+    /// It refuses every call about transactions with these words.
+    Answers(&'static str),
+    /// It sends a space now and then, in place of a reply.
+    Trickles,
 }
 
 /// On loopback, until the process ends.
@@ -161,6 +166,12 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
             Value::Array(calls) => answer_batch(calls, &mut state.lock()),
             call => answer_batch(std::slice::from_ref(call), &mut state.lock())[0].take(),
         };
+        while state.lock().fault == Some(ElectrumFault::Trickles)
+            && request["method"] != "server.version"
+        {
+            stream.get_mut().write_all(b" ")?;
+            thread::sleep(Duration::from_millis(200));
+        }
         let notification = json!({ "method": "blockchain.headers.subscribe", "params": [] });
         stream
             .get_mut()
@@ -188,6 +199,10 @@ fn answer_batch(calls: &[Value], state: &mut State) -> Value {
         (Some(ElectrumFault::Withholds), _) => calls
             .iter()
             .map(|it| refusal(&it["id"], 2, "not found"))
+            .collect(),
+        (Some(ElectrumFault::Answers(words)), _) => calls
+            .iter()
+            .map(|it| refusal(&it["id"], 2, words))
             .collect(),
         (Some(ElectrumFault::Overloaded), _) => calls
             .iter()

@@ -19,7 +19,7 @@ pub fn build(
 ) -> Result<Sources> {
     let node = Arc::new(Node::new(settings.for_node(), shutdown.clone()));
     if !settings.network.uses_peers() {
-        let coins: Option<Arc<dyn CoinSource>> = match &settings.electrum[..] {
+        let coins: Option<Arc<dyn CoinSource>> = match &settings.electrum()[..] {
             [] if !settings.broadcast => None,
             [] => Some(Arc::new(NodeCoins::new(node.clone()))),
             servers => Some(Arc::new(Electrum::new(servers.into()))),
@@ -36,7 +36,7 @@ pub fn build(
     let electrum = Arc::new(Electrum::new(
         settings
             .network
-            .electrum_servers(network, &settings.electrum)?,
+            .electrum_servers(network, &settings.electrum())?,
     ));
     let peers = Peers::new(for_peers, electrum.clone(), shutdown.clone());
     let source: Arc<dyn Source> = match pruned {
@@ -46,7 +46,7 @@ pub fn build(
             Arc::new(peers)
         }
     };
-    let has_coins = settings.broadcast || !settings.electrum.is_empty();
+    let has_coins = settings.broadcast || !settings.electrum().is_empty();
     Ok((source, has_coins.then_some(electrum)))
 }
 

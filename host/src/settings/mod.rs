@@ -1,6 +1,7 @@
 //! Settings: a flag wins over the environment, which wins over `.env`.
 
 mod dotenv;
+mod list;
 mod network;
 pub mod paths;
 
@@ -113,8 +114,8 @@ pub struct Settings {
     pub proofs: bool,
 
     /// Electrum servers for coins and for use with peers, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
-    #[arg(long, env, global = true, value_delimiter = ',')]
-    pub electrum: Vec<ElectrumServer>,
+    #[arg(long, env, global = true, value_delimiter = ',', value_parser = list::item(|it| it.parse::<ElectrumServer>()))]
+    electrum: Vec<list::Item<ElectrumServer>>,
 
     /// The most pending transactions to show; further ones wait for their block
     #[arg(long, env, global = true, default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
@@ -182,6 +183,10 @@ impl Settings {
                 },
             },
         }
+    }
+
+    pub fn electrum(&self) -> Vec<ElectrumServer> {
+        list::values(&self.electrum)
     }
 
     /// Whether any of the node's settings differs from its default.

@@ -10,6 +10,8 @@ use clap::{ArgAction, Args};
 use itertools::Itertools;
 use memo_source::{ElectrumServer, Network, PeerSettings, system_resolver};
 
+use super::list::{Item, item, values};
+
 #[derive(Args)]
 pub struct NetworkSettings {
     /// Follow the network without a node: find peers by its DNS seeds, and use public Electrum servers
@@ -18,8 +20,8 @@ pub struct NetworkSettings {
     pub public: bool,
 
     /// Peers to follow in place of RPC and ZMQ, as HOST:PORT, separated by commas; it needs ELECTRUM
-    #[arg(long, env, global = true, value_delimiter = ',', value_parser = peer)]
-    peer: Vec<Authority>,
+    #[arg(long, env, global = true, value_delimiter = ',', value_parser = item(peer))]
+    peer: Vec<Item<Authority>>,
 
     /// The peers' network: mainnet, chipnet, testnet4, testnet3 or regtest
     // Checked only where it is used, since other programs' .env files have this name too.
@@ -33,7 +35,7 @@ pub struct NetworkSettings {
 
 impl NetworkSettings {
     pub fn uses_peers(&self) -> bool {
-        self.public || !self.peer.is_empty()
+        self.public || !values(&self.peer).is_empty()
     }
 
     /// `of_node` is the name that a pruned node gives, which wins.
@@ -51,14 +53,14 @@ impl NetworkSettings {
 
     pub fn for_peers(&self, network: &'static Network, folder: &Path) -> Result<PeerSettings> {
         ensure!(
-            !self.peer.is_empty() || !network.seeds.is_empty(),
+            !values(&self.peer).is_empty() || !network.seeds.is_empty(),
             "{network} has no DNS seeds: set PEER to a node's HOST:PORT"
         );
         let with_port =
             |it: &Authority| format!("{}:{}", it.host(), it.port_u16().unwrap_or(network.port));
         Ok(PeerSettings {
             network,
-            named: self.peer.iter().map(with_port).unique().collect(),
+            named: values(&self.peer).iter().map(with_port).unique().collect(),
             is_public: self.public,
             seeds: network.seeds.iter().map(|&it| it.into()).collect(),
             resolver: system_resolver(),

@@ -1,10 +1,10 @@
 //! Newest first.
 
-use memo_testkit::{Activity, ChainBuilder, Fault, Host, PeerFault, Txid};
+use memo_testkit::{Activity, ChainBuilder, Fault, Host, PeerFault, SimPeer, Txid};
 use serde_json::json;
 
 use super::{Network, wait_until};
-use crate::support::{digest, mine_post, post_text};
+use crate::support::{digest, mine_post, post_text, serve};
 
 const WEEK: u32 = 1008;
 
@@ -130,4 +130,26 @@ fn it_is_off_unless_asked_for_and_a_short_chain_needs_none() {
     for host in [network.synced(), declined, recent] {
         assert!(host.status()["backfill"].is_null() && !host.log().contains("rescan"));
     }
+}
+
+#[test]
+fn a_stale_peer_that_answers_first_does_not_choose_the_start() {
+    let mut chain = ChainBuilder::new(1);
+    chain.mine_empty(1100);
+    let stale = serve(&chain);
+    chain.mine_empty(1500);
+    let (network, stale) = (Network::new(chain), SimPeer::of(&stale));
+    network.peer.set_down(true);
+    network.peer.set_fault(Some(PeerFault::StallsBelow(2000)));
+    stale.set_fault(Some(PeerFault::StallsBelow(u32::MAX)));
+    let mut host = network
+        .host_of(&[&stale, &network.peer])
+        .with("BACKFILL", true);
+    host.start();
+    wait_until(&mut host, "the stale peer", |host| {
+        host.status()["peers"] == 1
+    });
+    network.peer.set_down(false);
+    let start = host.wait_for("a start", |host| host.status()["startHeight"].as_u64());
+    assert_eq!(start, u64::from(network.chain.height() - WEEK));
 }

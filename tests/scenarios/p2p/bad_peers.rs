@@ -1,5 +1,8 @@
 //! Each kind of peer that fails is dropped, and an honest one does its work.
 
+use std::time::Duration;
+use std::{fs, thread};
+
 use memo_testkit::bitcoin::CompactTarget;
 use memo_testkit::bitcoin::block::Header;
 use memo_testkit::bitcoin::hashes::Hash;
@@ -136,4 +139,28 @@ fn a_flood_of_transactions_shows_nothing_and_takes_bounded_memory() {
         Some((peak, before)) => assert!(peak < before + 100_000_000, "{before} to {peak}"),
         None => memo_testkit::skip("only Linux tells a process's peak memory"),
     }
+}
+
+#[test]
+fn a_stranger_is_forgotten_for_bad_data_and_not_for_being_late() {
+    let network = Network::new(busy_chain().0);
+    let [late, lying] = [PeerFault::StallsBelow(u32::MAX), PeerFault::DamagedBlocks]
+        .map(|it| SimPeer::of(&network.node).with(it));
+    network.peer.set_down(true);
+    let mut host = network.host().with("PUBLIC", true);
+    let book = host.data_dir().join("peers");
+    let line = |peer: &SimPeer| format!("{}\n", peer.address());
+    fs::create_dir(host.data_dir()).unwrap();
+    fs::write(&book, line(&late) + &line(&lying)).unwrap();
+    host.start();
+    wait_until(&mut host, "their turns", |_| {
+        late.count("getdata") > 0 && lying.count("disconnection") > 0
+    });
+    network.peer.set_down(false);
+    wait_until(&mut host, "the late one's end", |_| {
+        late.count("disconnection") > 0
+    });
+    // The book is saved each second.
+    thread::sleep(Duration::from_millis(1500));
+    assert_eq!(fs::read_to_string(book).unwrap(), line(&late));
 }

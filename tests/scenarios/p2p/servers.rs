@@ -1,8 +1,9 @@
 //! Spent outputs from Electrum servers.
 
-use memo_testkit::{Account, ChainBuilder, ElectrumFault, Host, SimElectrum};
+use memo_testkit::{Account, ChainBuilder, ElectrumFault, Host, Signer, SimElectrum};
 
 use super::{Network, wait_for_reason};
+use crate::posting::assert_accepted;
 use crate::support::POST;
 
 /// Its last block has 450 posts, each of which spends an ordinary transaction of the block before.
@@ -84,4 +85,44 @@ fn in_a_long_catch_up_no_server_is_asked_for_a_parent_from_a_recent_block() {
     let network = Network::new(chain);
     network.assert_same_as_by_rpc(&mut network.synced());
     assert_eq!(network.server.batches(), [0; 0]);
+}
+
+#[test]
+fn a_server_that_trickles_is_passed_over() {
+    let network = with_many_parents();
+    let other = SimElectrum::of(&network.node);
+    other.set_fault(Some(ElectrumFault::Trickles));
+    network.assert_same_as_by_rpc(&mut host_with(&network, &other));
+}
+
+#[test]
+fn a_broadcast_goes_past_a_server_that_lags_or_has_lost_its_node() {
+    for words in ["Missing inputs", "daemon error: Connection refused"] {
+        let (mut chain, signer) = (ChainBuilder::new(1), Signer::new(1));
+        let payment = chain
+            .tx(&Account::new(0))
+            .output(9000, &signer.script())
+            .send();
+        chain.mine();
+        let (post, network) = (
+            signer.post(chain.coin(payment, 0), "hello"),
+            Network::new(chain),
+        );
+        let other = SimElectrum::of(&network.node);
+        other.set_fault(Some(ElectrumFault::Answers(words)));
+        // With a comma too many, as people write lists.
+        let servers = format!("{}, {},", other.url(), network.server.url());
+        let mut host = Host::of_peers(&[network.peer.address()], &servers).with("BROADCAST", true);
+        host.sync(&network.node);
+        assert_accepted(&host, &post, true);
+    }
+}
+
+#[test]
+fn a_wrong_server_is_named_before_a_block_needs_it() {
+    let network = Network::new(ChainBuilder::new(1));
+    network.server.set_down(true);
+    network
+        .synced()
+        .wait_for_log(&format!("{} does not answer", network.server.url()));
 }

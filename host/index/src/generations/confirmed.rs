@@ -74,13 +74,13 @@ impl ConfirmedState {
         Ok(self.fits(chain)? && !self.is_damaged())
     }
 
-    /// Why it is not sound.
-    pub fn fault(&self, chain: &Chain) -> &'static str {
+    /// Why it is not sound, unless the archive only starts lower now.
+    pub fn fault(&self, chain: &Chain) -> Option<&'static str> {
         match self.starts_late(chain) {
-            _ if self.is_damaged() => "the state is damaged",
-            _ if self.predates(chain) => "the node has told spent outputs that were unknown",
-            true => "the archive now starts lower",
-            false => "a reorg has undone final blocks",
+            _ if self.is_damaged() => Some("the state is damaged"),
+            _ if self.predates(chain) => Some("the node has told spent outputs that were unknown"),
+            true => None,
+            false => Some("a reorg has undone final blocks"),
         }
     }
 

@@ -101,10 +101,10 @@ impl GenerationManager {
                 self.forget_candidate()
             }
             None if !is_sound => {
-                warn!(
-                    "{}; rebuilding the state from the archive",
-                    self.serving.fault(chain)
-                );
+                match self.serving.fault(chain) {
+                    Some(fault) => warn!("{fault}; rebuilding the state from the archive"),
+                    None => info!("older blocks have been fetched; rebuilding the state with them"),
+                }
                 let handle = ReplayHandle::new(self.serving.plugin().clone(), Purpose::Rebuild);
                 self.begin(&handle, true).map(drop)
             }

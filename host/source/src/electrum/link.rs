@@ -1,8 +1,8 @@
 //! One server with its connection, its pace, and the size of batch that it takes.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -13,17 +13,21 @@ use super::session::{BatchRefused, Session};
 
 /// Fulcrum takes 345 by default.
 pub const BATCH: usize = 100;
+const REGROWTH_BATCHES: usize = 200;
 /// 200 requests a second, for a server that is not on this machine or its network.
 const PUBLIC_INTERVAL: Duration = Duration::from_millis(5);
-/// After a failure, other servers go first for this long.
+/// After a failure, other servers go first for this long, or 30 times what the failure has cost.
 const REST: Duration = Duration::from_secs(30);
+/// A connection that was closed for being idle fails sooner than this.
+const STALE_FAILURE: Duration = Duration::from_secs(2);
 
 pub struct Link {
     pub server: ElectrumServer,
     session: Mutex<Option<Session>>,
-    failed: Mutex<Option<Instant>>,
+    resting_until: Mutex<Option<Instant>>,
     paced_until: Mutex<Instant>,
     batch: AtomicUsize,
+    successes: AtomicUsize,
 }
 
 impl Link {
@@ -31,28 +35,36 @@ impl Link {
         Self {
             server,
             session: Mutex::default(),
-            failed: Mutex::default(),
+            resting_until: Mutex::default(),
             paced_until: Instant::now().into(),
             batch: BATCH.into(),
+            successes: 0.into(),
         }
     }
 
     pub fn is_resting(&self) -> bool {
-        self.failed.lock().is_some_and(|at| at.elapsed() < REST)
+        self.resting_until
+            .lock()
+            .is_some_and(|until| Instant::now() < until)
     }
 
     /// Tries the open connection and then a new one, since servers close those that are idle.
     pub fn run<T>(&self, mut work: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let mut open = self.session.lock();
+        let started = Instant::now();
         let outcome = match open.as_mut().map(&mut work) {
             Some(Ok(found)) => Ok(found),
+            Some(Err(error)) if started.elapsed() > STALE_FAILURE && !error.is::<io::Error>() => {
+                Err(error)
+            }
             _ => {
                 *open = None;
                 Session::open(&self.server).and_then(|it| work(open.insert(it)))
             }
         };
         open.take_if(|_| outcome.is_err());
-        *self.failed.lock() = outcome.is_err().then(Instant::now);
+        *self.resting_until.lock() =
+            (outcome.is_err()).then(|| Instant::now() + REST.max(30 * started.elapsed()));
         outcome
     }
 
@@ -65,7 +77,19 @@ impl Link {
                 Err(error) if error.is::<BatchRefused>() && params.len() > 1 => {
                     self.batch.store(params.len() / 2, Ordering::Relaxed)
                 }
-                outcome => return outcome,
+                outcome => {
+                    // One reply that was too large says little of the next.
+                    if outcome.is_ok()
+                        && self.successes.fetch_add(1, Ordering::Relaxed) % REGROWTH_BATCHES
+                            == REGROWTH_BATCHES - 1
+                    {
+                        self.batch.store(
+                            BATCH.min(2 * self.batch.load(Ordering::Relaxed)),
+                            Ordering::Relaxed,
+                        );
+                    }
+                    return outcome;
+                }
             }
         }
     }

@@ -13,6 +13,7 @@ use bitcoin::{OutPoint, Txid};
 use memo_health::Outage;
 use memo_primitives::BlockId;
 use serde::Deserialize;
+use tracing::warn;
 
 use self::link::Link;
 pub use self::server::ElectrumServer;
@@ -49,6 +50,19 @@ impl Electrum {
             current: 0.into(),
             turn: 0.into(),
             outage: Outage::default(),
+        }
+    }
+
+    /// Warns of the servers that cannot be reached, long before a block needs one.
+    pub(crate) fn probe(&self) {
+        for link in &self.links {
+            match link.run(|_| Ok(())) {
+                Ok(()) => return,
+                Err(error) => warn!(
+                    "the Electrum server {} does not answer: {error:#}",
+                    link.server
+                ),
+            }
         }
     }
 

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use super::server::{ElectrumServer, Stream};
 
 const LINE_BYTES: u64 = 16 << 20;
-/// For a server that keeps sending other things than the reply.
-const REPLY_TIME: Duration = Duration::from_secs(20);
+/// For a server that sends slowly, or other things than the reply. A long reply may take longer, at 100 KB a second.
+const REPLY_TIME: Duration = Duration::from_secs(10);
+const TIME_PER_BYTE: Duration = Duration::from_micros(10);
 
 pub struct Session {
     stream: BufReader<Box<dyn Stream>>,
@@ -47,6 +48,8 @@ impl Refused {
         let reason = match message.split_once("rejected by network rules.") {
             Some((_, reason)) => reason,
             None if self.is_overload() || self.0["code"] == INTERNAL_ERROR => return None,
+            // Its node is out of reach.
+            None if message.starts_with("daemon error") => return None,
             None => message,
         };
         // The transaction's hex may follow on a line of its own.
@@ -140,12 +143,20 @@ impl Session {
             .get_mut()
             .write_all(format!("{request}\n").as_bytes())?;
         self.stream.get_mut().flush()?;
-        let started = Instant::now();
+        let mut deadline = Instant::now() + REPLY_TIME;
         loop {
             let mut line = Vec::new();
-            (&mut self.stream)
-                .take(LINE_BYTES)
-                .read_until(b'\n', &mut line)?;
+            while !line.ends_with(b"\n") && line.len() < LINE_BYTES as usize {
+                ensure!(Instant::now() < deadline, "it does not reply in time");
+                let ready = self.stream.fill_buf()?.len() as u64;
+                let read = (&mut self.stream)
+                    .take(ready)
+                    .read_until(b'\n', &mut line)?;
+                if read == 0 {
+                    break;
+                }
+                deadline += TIME_PER_BYTE * read as u32;
+            }
             ensure!(
                 line.len() < LINE_BYTES as usize,
                 BatchRefused(format!("its reply is over {} MiB", LINE_BYTES >> 20))
@@ -155,7 +166,7 @@ impl Session {
             if is_reply(&reply) {
                 return Ok(reply);
             }
-            ensure!(started.elapsed() < REPLY_TIME, "it does not reply");
+            deadline -= TIME_PER_BYTE * line.len() as u32;
         }
     }
 }

@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 
 use super::Electrum;
 use super::link::{BATCH, Link};
-use super::session::Refused;
+use super::session::{Refused, Session};
 use crate::error::SourceError;
 use crate::source::Verdict;
 
 const GET: &str = "blockchain.transaction.get";
+/// How many servers must refuse a transaction.
+const OPINIONS: usize = 3;
 const BATCHES_AT_ONCE: usize = 4;
 
 /// Makes what is wanted of a result, or `None` if the server is not to be believed.
@@ -50,22 +52,25 @@ impl Electrum {
 
     /// `tip` is the one that the caller knows, for a verdict that needs it.
     pub(crate) fn broadcast(&self, raw: &[u8], tip: BlockHash) -> Result<Verdict, SourceError> {
-        let refusal = self.with_session(|session| {
-            match session.call::<Value>(
-                "blockchain.transaction.broadcast",
-                json!([const_hex::encode(raw)]),
-            ) {
-                Ok(_) => Ok(None),
-                Err(error) => error
-                    .downcast_ref()
-                    .and_then(Refused::verdict)
-                    .map(Some)
-                    .ok_or(error),
+        let (mut refusals, mut failures) = (Vec::new(), Vec::new());
+        // One whose node lags refuses what the network would take.
+        for (place, link) in self.links_from(self.current.load(Ordering::Relaxed)) {
+            if refusals.len() == OPINIONS || !refusals.is_empty() && link.is_resting() {
+                break;
             }
-        })?;
-        let Some(reason) = refusal else {
-            return Ok(Verdict::Pending);
-        };
+            match link.run(|session| offer(session, raw)) {
+                Ok(None) => {
+                    self.current.store(place, Ordering::Relaxed);
+                    return self.conclude(Some(Verdict::Pending), &[]);
+                }
+                Ok(Some(reason)) => refusals.push(reason),
+                Err(error) => failures.push(format!("{}: {error:#}", link.server)),
+            }
+        }
+        let best = refusals
+            .into_iter()
+            .min_by_key(|it| !it.to_ascii_lowercase().contains("already"));
+        let reason = self.conclude(best, &failures)?;
         let words = reason.to_ascii_lowercase().replace('-', " ");
         if !words.contains("already") && !words.contains("missing") {
             return Ok(Verdict::Rejected(reason));
@@ -140,6 +145,19 @@ impl Electrum {
             }
         }
         (found, self.conclude(has_answer.then_some(()), &failures))
+    }
+}
+
+/// The node's reason, if it refuses.
+fn offer(session: &mut Session, raw: &[u8]) -> anyhow::Result<Option<String>> {
+    match session.call::<Value>(
+        "blockchain.transaction.broadcast",
+        json!([const_hex::encode(raw)]),
+    ) {
+        Ok(_) => Ok(None),
+        Err(error) => (error.downcast_ref().and_then(Refused::verdict))
+            .map(Some)
+            .ok_or(error),
     }
 }
 

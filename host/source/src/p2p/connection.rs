@@ -16,6 +16,7 @@ use bitcoin::p2p::message_blockdata::{GetHeadersMessage, Inventory};
 use bitcoin::p2p::message_network::VersionMessage;
 use bitcoin::p2p::{Address, ServiceFlags};
 
+use super::headers::AHEAD_OF_CLOCK;
 use super::peer::{Peer, PeerId};
 use super::state::Shared;
 use super::wire::{self, Empty, Frame, decode, decode_headers};
@@ -153,7 +154,7 @@ pub fn ask_for_headers(shared: &Shared, peer: &Peer) {
             &GetHeadersMessage::new(locator, BlockHash::all_zeros()),
         ),
         Ok(None) => {}
-        Err(fault) => peer.close(fault),
+        Err(fault) => peer.excuse(fault),
     }
 }
 
@@ -188,9 +189,12 @@ fn receive(shared: &Shared, peer: &Arc<Peer>, reader: &mut Reader) -> Result<()>
         "ping" => peer.send("pong", &decode::<u64>(payload)?),
         "headers" => {
             let headers = decode_headers(payload)?;
-            shared
-                .change_headers(|it| it.receive(peer.id, &headers))
-                .map_err(anyhow::Error::msg)?;
+            if let Err(fault) = shared.change_headers(|it| it.receive(peer.id, &headers)) {
+                fault
+                    .ends_with(AHEAD_OF_CLOCK)
+                    .then(|| peer.excuse(fault.clone()));
+                bail!(fault);
+            }
             ask_for_headers(shared, peer);
         }
         "inv" => receive_announcements(shared, peer, decode(payload)?),

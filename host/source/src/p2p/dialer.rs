@@ -25,7 +25,7 @@ const LONGEST_BAN: Duration = Duration::from_secs(300);
 const SEEDS_DELAY: Duration = Duration::from_secs(2);
 const SEEDS_INTERVAL: Duration = Duration::from_secs(30);
 /// With fewer peers than this, the seeds are asked again.
-const ENOUGH_PEERS: usize = 3;
+pub const ENOUGH_PEERS: usize = 3;
 /// After this long, a peer that has told no chain is named as the cause of an outage.
 const FIRST_ANSWER_TIME: Duration = Duration::from_secs(3);
 
@@ -57,9 +57,15 @@ impl<'a> Dialer<'a> {
             let id = self.next_id();
             let pause = match self.open_named(id, name) {
                 Err(error) => {
-                    self.failures
+                    let reason = format!("{error:#}");
+                    if self
+                        .failures
                         .lock()
-                        .insert(name.into(), format!("{error:#}"));
+                        .insert(name.into(), reason.clone())
+                        .is_none()
+                    {
+                        warn!("peer {name} is not usable: {reason}");
+                    }
                     backoff.next_pause()
                 }
                 Ok(connection) => {
@@ -97,7 +103,10 @@ impl<'a> Dialer<'a> {
                 match Connection::open(self.shared, (id, address.to_string()), address) {
                     // It would take the place of one that has history.
                     Ok(connection) if !connection.peer.services.has(ServiceFlags::NETWORK) => false,
-                    Ok(connection) => self.serve(connection, false),
+                    Ok(connection) => {
+                        let peer = connection.peer.clone();
+                        self.serve(connection, false) && !peer.is_excused()
+                    }
                     Err(error) => {
                         self.note_public_failure(format!("{address}: {error:#}"));
                         false

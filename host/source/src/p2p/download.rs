@@ -16,7 +16,7 @@ use crate::source::EachBlock;
 
 /// With no peer to ask for this long, the caller is told why.
 const PEERLESS_TIME: Duration = Duration::from_secs(1);
-/// A batch is overdue after five times the usual, and no sooner than this.
+/// A batch is overdue after five times the usual time, and no sooner than this, if it comes at a quarter of the usual rate.
 const LEAST_ALLOWANCE: Duration = Duration::from_secs(1);
 /// Of blocks that come before their turn. Nodes answer in order.
 const EARLY_BYTES: usize = 2 << 20;
@@ -33,6 +33,11 @@ struct Download<'a> {
     asked: Vec<(Arc<Peer>, usize)>,
     last_asked: Instant,
     allowance: Duration,
+    usual_rate: f64,
+    /// What the peer that was asked last had sent by then.
+    received_before: usize,
+    /// Of the blocks that were handed over.
+    bytes: usize,
 }
 
 pub fn blocks(
@@ -41,10 +46,7 @@ pub fn blocks(
     hashes: &[BlockHash],
     each: EachBlock,
 ) -> Result<(), SourceError> {
-    let (started, allowance) = (
-        Instant::now(),
-        LEAST_ALLOWANCE.max(5 * *shared.usual_download.lock()),
-    );
+    let (started, (usual_time, usual_rate)) = (Instant::now(), *shared.usual_download.lock());
     let mut download = Download {
         shared,
         first,
@@ -52,7 +54,10 @@ pub fn blocks(
         next: 0,
         asked: Vec::new(),
         last_asked: started,
-        allowance,
+        allowance: LEAST_ALLOWANCE.max(5 * usual_time),
+        usual_rate,
+        received_before: 0,
+        bytes: 0,
     };
     let ((sender, inbox), mut early) = (mpsc::channel(), HashMap::<_, Arc<Delivery>>::new());
     while let Some(hash) = hashes.get(download.next) {
@@ -78,7 +83,11 @@ pub fn blocks(
         peer.outrun_at(hashes[end - 1]);
     }
     let mut usual = shared.usual_download.lock();
-    *usual = (*usual * 7 + started.elapsed()) / 8;
+    let took = started.elapsed().max(Duration::from_micros(1));
+    *usual = (
+        (usual.0 * 7 + took) / 8,
+        (usual.1 * 7.0 + download.bytes as f64 / took.as_secs_f64()) / 8.0,
+    );
     Ok(())
 }
 
@@ -109,7 +118,7 @@ impl Download<'_> {
         if is_recent {
             shared.pool.remove_mined(raw);
         }
-        self.next += 1;
+        (self.next, self.bytes) = (self.next + 1, self.bytes + raw.len());
     }
 
     fn keep_asking(&mut self, to: &Sender<Arc<Delivery>>) -> Result<(), SourceError> {
@@ -118,12 +127,19 @@ impl Download<'_> {
         }
         self.asked
             .retain(|(peer, end)| peer.fault().is_none() && *end > self.next);
-        let is_overdue = self.last_asked.elapsed() > self.allowance;
+        let waited = self.last_asked.elapsed();
+        let received = (self.asked.last()).map_or(0, |(peer, _)| {
+            peer.received().saturating_sub(self.received_before)
+        });
+        // On a slow line a large block is late too, and a second copy would only take its bandwidth.
+        let is_overdue = waited > self.allowance
+            && received as f64 <= waited.as_secs_f64() * self.usual_rate / 4.0;
         if !is_overdue && self.asked.iter().any(|(peer, _)| !peer.is_stalled()) {
             return Ok(());
         }
         match self.choose()? {
             Some((peer, end)) => {
+                self.received_before = peer.received();
                 peer.request(&self.hashes[self.next..end], to);
                 self.asked.push((peer, end));
                 (self.last_asked, self.allowance) = (Instant::now(), 2 * self.allowance);

@@ -13,8 +13,8 @@ mod state;
 mod timers;
 mod wire;
 
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -23,7 +23,7 @@ use memo_health::{Backoff, Outage, Shutdown};
 use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes, Unresolved};
 use parking_lot::{Condvar, Mutex};
 
-use self::dialer::{Dialer, STRANGERS};
+use self::dialer::{Dialer, ENOUGH_PEERS, STRANGERS};
 pub use self::headers::HeaderRun;
 use self::headers::Headers;
 pub use self::network::Network;
@@ -37,6 +37,12 @@ use crate::source::{Announcement, EachBlock, EachParent, Source, SourceKind, Tip
 const QUEUED_NEWS: usize = 100;
 /// A server may be a moment behind the peers.
 const PARENTS_TIME: Duration = Duration::from_secs(1);
+/// A tip this young is believed at once.
+const FRESH_AGE: Duration = Duration::from_secs(2 * 3600);
+/// An older one is not given out for this long after the first, unless enough peers have spoken.
+const SECOND_OPINION_TIME: Duration = Duration::from_secs(2);
+/// The same for one that is sure to be stale.
+const STALE_TIP_TIME: Duration = Duration::from_secs(60);
 
 pub struct Peers {
     shared: Shared,
@@ -44,6 +50,7 @@ pub struct Peers {
     news: Mutex<Receiver<Announcement>>,
     /// Why pending transactions cannot be checked.
     checking: Outage,
+    first_tip: OnceLock<Instant>,
 }
 
 impl Peers {
@@ -69,6 +76,7 @@ impl Peers {
             electrum,
             news: inbox.into(),
             checking: Outage::default(),
+            first_tip: OnceLock::new(),
         }
     }
 
@@ -100,6 +108,26 @@ impl Peers {
         }
     }
 
+    /// A new folder takes its start from the first tip, and the first peer to answer may be far behind.
+    fn is_settled(&self, headers: &Headers) -> bool {
+        let (waited, settings) = (
+            self.first_tip.get_or_init(Instant::now).elapsed(),
+            &self.shared.settings,
+        );
+        let enough = settings
+            .named
+            .len()
+            .max(if settings.is_public { ENOUGH_PEERS } else { 0 });
+        match headers.is_stale() && settings.is_public {
+            true => waited > STALE_TIP_TIME,
+            false => {
+                headers.tip_age() < FRESH_AGE
+                    || headers.whole_claims() >= enough
+                    || waited > SECOND_OPINION_TIME
+            }
+        }
+    }
+
     fn tip_block(&self) -> Result<BlockId, SourceError> {
         (self.shared.headers.lock().tip())
             .ok_or_else(|| SourceError::Unavailable("no peer has told its chain".into()))
@@ -116,14 +144,18 @@ impl Source for Peers {
     }
 
     fn tip(&self) -> Result<Tip, SourceError> {
-        let BlockId { height, hash } = self.shared.wait_for_headers(|it| it.tip())?;
+        let (BlockId { height, hash }, is_syncing) = (self.shared).wait_for_headers(|it| {
+            it.tip()
+                .filter(|_| self.is_settled(it))
+                .map(|tip| (tip, it.is_stale()))
+        })?;
         let network = self.shared.settings.network.name.into();
         Ok(Tip {
             network,
             height,
             hash,
             header_height: height,
-            is_syncing: false,
+            is_syncing,
             lowest_height: 0,
         })
     }
@@ -157,6 +189,7 @@ impl Source for Peers {
             ..
         } = &shared.settings;
         thread::scope(|scope| {
+            spawn(scope, "probe", || self.electrum.probe());
             let mut threads = vec![spawn(scope, "pool", || self.check_pool())];
             threads.extend(
                 named
@@ -218,7 +251,7 @@ impl Source for Peers {
             } else if progressed.elapsed() > PARENTS_TIME {
                 let cause = outcome.map_or_else(
                     |error| error.to_string(),
-                    |()| format!("no Electrum server has {lacking}"),
+                    |()| format!("no Electrum server has {lacking}: check that ELECTRUM names one of this network, which has caught up"),
                 );
                 return Err(SourceError::Unavailable(format!(
                     "a block waits for the outputs that it spends: {cause}"

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::{Shutdown, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, SyncSender};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -40,6 +41,8 @@ pub struct Peer {
     outbox: SyncSender<Vec<u8>>,
     /// Why it was closed.
     fault: OnceLock<String>,
+    /// Whether that may be the doing of this machine or its line.
+    is_excused: AtomicBool,
     debt: Mutex<Debt>,
     scanned: Condvar,
 }
@@ -50,6 +53,8 @@ struct Debt {
     waiting_since: Instant,
     /// Of the block that is coming.
     received: usize,
+    /// Of all the blocks before.
+    delivered: usize,
     progressed: Instant,
     outrun: Option<Instant>,
     /// A moving average, and 0 until it has sent a block.
@@ -76,6 +81,7 @@ impl Peer {
             wanted: HashMap::new(),
             waiting_since: now,
             received: 0,
+            delivered: 0,
             progressed: now,
             outrun: None,
             seconds_per_block: 0.0,
@@ -90,6 +96,7 @@ impl Peer {
             socket,
             outbox,
             fault: OnceLock::new(),
+            is_excused: false.into(),
             debt: debt.into(),
             scanned: Condvar::new(),
         }
@@ -102,7 +109,7 @@ impl Peer {
             .try_send(wire::message(self.network, command, payload))
             .is_err()
         {
-            self.close("it reads nothing".into());
+            self.excuse("it reads nothing".into());
         }
     }
 
@@ -114,6 +121,23 @@ impl Peer {
         let _ = self.outbox.try_send(Vec::new());
         self.debt.lock().wanted.clear();
         self.scanned.notify_all();
+    }
+
+    /// Closes it for being late, which proves nothing against it.
+    pub fn excuse(&self, reason: String) {
+        self.is_excused
+            .fetch_or(self.fault().is_none(), Ordering::Relaxed);
+        self.close(reason);
+    }
+
+    pub fn is_excused(&self) -> bool {
+        self.is_excused.load(Ordering::Relaxed)
+    }
+
+    /// The bytes of blocks that it has sent so far.
+    pub fn received(&self) -> usize {
+        let debt = self.debt.lock();
+        debt.delivered + debt.received
     }
 
     pub fn fault(&self) -> Option<&str> {
@@ -202,6 +226,7 @@ impl Peer {
         debt.seconds_per_block +=
             (debt.waiting_since.elapsed().as_secs_f64() - debt.seconds_per_block) / 16.0;
         debt.unscanned += raw.len();
+        debt.delivered += raw.len();
         debt.outrun = debt.outrun.filter(|_| !debt.wanted.is_empty());
         debt.restart_clocks();
         drop(debt);

@@ -48,8 +48,8 @@ pub struct Shared {
     pub pool: Pool,
     /// In bytes. It rises to twice the largest true block, as the network's limit follows its blocks.
     pub block_limit: AtomicUsize,
-    /// A moving average of the time that a batch of blocks takes.
-    pub usual_download: Mutex<Duration>,
+    /// Moving averages of the time that a batch of blocks takes, and of its bytes a second.
+    pub usual_download: Mutex<(Duration, f64)>,
     /// Why no peer is usable.
     pub outage: Outage,
     /// The last peer that was dropped for a fault, and why.

@@ -52,7 +52,10 @@ impl<'a> Timers<'a> {
             .retain(|id, _| peers.iter().any(|it| it.id == *id));
         for peer in &peers {
             if peer.is_too_slow() {
-                peer.close("it is too slow with blocks".into());
+                peer.excuse("it is too slow with blocks".into());
+            }
+            if self.shared.headers.lock().is_stale_stranger(peer.id) {
+                peer.excuse("it is far behind".into());
             }
             ask_for_headers(self.shared, peer);
             self.ask_for_mempool(peer);

@@ -9,6 +9,7 @@ use memo_primitives::BlockId;
 use super::difficulty::{required_bits, work};
 use crate::p2p::network::Network;
 
+pub const AHEAD_OF_CLOCK: &str = "is over two hours ahead of this machine's clock";
 pub const UNLINKED: &str = "does not follow the one before it";
 pub const WITHOUT_WORK: &str = "lacks its proof of work";
 pub const TOO_LITTLE_WORK: &str = "has too little work to be real";
@@ -125,7 +126,7 @@ impl Entry {
         } else if median_time(height, known).is_some_and(|it| entry.time <= it) {
             "is no later than the median of those before it"
         } else if u64::from(entry.time) > now + FUTURE_SECONDS {
-            "is over two hours ahead of this machine's clock"
+            AHEAD_OF_CLOCK
         } else if height > network.last_checkpoint() + MOST_HEADERS {
             "is implausibly high"
         } else {

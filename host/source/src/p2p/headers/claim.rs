@@ -28,6 +28,7 @@ pub struct Claim {
     pub is_named: bool,
     pub asked: Option<Asked>,
     pub due: Instant,
+    pub joined: Instant,
     /// After empty replies: where to ask from, and how far down the step after that goes.
     probe: Option<(u32, u32)>,
 }
@@ -56,6 +57,7 @@ impl Claim {
             is_named,
             asked: None,
             due: Instant::now(),
+            joined: Instant::now(),
             probe: None,
         }
     }

@@ -14,12 +14,13 @@ mod run;
 
 use std::collections::BTreeMap;
 use std::mem;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use bitcoin::BlockHash;
 use bitcoin::block::Header;
 use memo_primitives::BlockId;
 
+pub use self::chain::AHEAD_OF_CLOCK;
 use self::chain::{Entry, HeaderChain, total_work};
 use self::claim::{Asked, Claim, OTHER_CHAIN, Question};
 pub use self::run::HeaderRun;
@@ -32,6 +33,11 @@ pub const SILENT: &str =
 const REPLY_TIME: Duration = Duration::from_secs(20);
 /// While one peer keeps sending new headers, the others are not asked for the same.
 const LEADER_TIME: Duration = Duration::from_secs(2);
+/// As a node takes itself to be syncing with a tip this old.
+const STALE_AGE: Duration = Duration::from_secs(24 * 3600);
+const STALE_BLOCKS: u32 = 144;
+/// A stale stranger keeps its place this long.
+const STALE_TIME: Duration = Duration::from_secs(10);
 
 pub struct Headers {
     network: &'static Network,
@@ -78,6 +84,30 @@ impl Headers {
         Some(BlockId {
             height: self.top,
             hash,
+        })
+    }
+
+    pub fn tip_age(&self) -> Duration {
+        let time = self.chain.get(self.top).map_or(0, |it| it.time);
+        (UNIX_EPOCH + Duration::from_secs(time.into()))
+            .elapsed()
+            .unwrap_or_default()
+    }
+
+    /// Whether the network must have newer blocks than any peer has told. Regtest may rest for ever.
+    pub fn is_stale(&self) -> bool {
+        self.network.retargeting.is_some() && self.tip_age() > STALE_AGE
+    }
+
+    /// Whether it should make room for another.
+    pub fn is_stale_stranger(&self, peer: PeerId) -> bool {
+        let claim = self
+            .claims
+            .get(&peer)
+            .filter(|it| it.is_whole && !it.is_named && it.joined.elapsed() > STALE_TIME);
+        claim.is_some_and(|it| {
+            it.fork + STALE_BLOCKS < self.top
+                || self.is_stale() && self.leader().is_none() && self.older.is_none()
         })
     }
 
@@ -154,7 +184,10 @@ impl Headers {
             return Ok(None);
         };
         match &claim.asked {
-            Some(asked) if now - asked.since > REPLY_TIME => Err(SILENT.into()),
+            Some(asked) if now - asked.since > REPLY_TIME => match claim.is_whole {
+                true => Err("it has gone silent".into()),
+                false => Err(SILENT.into()),
+            },
             // A node that has just left its initial download does not answer an earlier request.
             Some(_)
                 if claim.due <= now
