@@ -23,6 +23,7 @@
 mod block;
 mod builder;
 mod cashaddr;
+mod coin;
 mod electrum;
 mod events;
 mod host;
@@ -35,6 +36,7 @@ mod real_electrum;
 mod real_node;
 pub mod script;
 mod shared;
+mod signatures;
 mod signer;
 pub mod story;
 mod token;
@@ -44,7 +46,8 @@ pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use self::proof::check_proof;
 pub use block::Block;
-pub use builder::{Account, Activity, ChainBuilder, Coin, Crowd, Forgery, Language, TxBuilder};
+pub use builder::{Account, Activity, ChainBuilder, Crowd, Forgery, Language, TxBuilder};
+pub use coin::Coin;
 pub use electrum::{ElectrumFault, SimElectrum};
 pub use events::{Event, EventStream, Timeline};
 pub use host::{Host, Outcome, Reply, free_port, skip};

@@ -7,7 +7,7 @@ use bitcoin::transaction::Version;
 use bitcoin::{Amount, Transaction, TxIn, TxOut};
 
 use crate::cashaddr::{self, Kind};
-use crate::node::signatures::{SIGHASH_ALL, digest};
+use crate::signatures::{SIGHASH_ALL, digest};
 use crate::{Coin, Tx, script};
 
 #[derive(Clone, Copy)]

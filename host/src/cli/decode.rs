@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::builder::{EnumValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use memo_sandbox::{self as sandbox, Sandbox};
 
@@ -17,17 +18,22 @@ pub struct Arguments {
     hex: Vec<String>,
 
     /// Decides the prefix of addresses
-    #[arg(long, value_enum, default_value = "mainnet", ignore_case = true)]
-    network: Network,
+    // Text, since it stands in for the global setting of this name, and clap wants one type for both.
+    #[arg(long, value_parser = network_name(), default_value = "mainnet", ignore_case = true)]
+    network: String,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Network {
     #[value(alias = "main")]
     Mainnet,
-    #[value(aliases = ["test", "test4", "testnet4", "chip", "chipnet", "scale", "scalenet"])]
+    #[value(aliases = ["test", "testnet3", "test4", "testnet4", "chip", "chipnet", "scale", "scalenet"])]
     Testnet,
     Regtest,
+}
+
+fn network_name() -> impl TypedValueParser<Value = String> {
+    EnumValueParser::<Network>::new().map(|it| format!("{it:?}"))
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -36,7 +42,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         text => text,
     };
     let raw = from_pasted_hex(&pasted)?;
-    let network = match arguments.network {
+    // NETWORK arrives here unchecked, and may be meant for another program.
+    let network = match Network::from_str(&arguments.network, true).unwrap_or(Network::Mainnet) {
         Network::Mainnet => sandbox::Network::Mainnet,
         Network::Testnet => sandbox::Network::Testnet,
         Network::Regtest => sandbox::Network::Regtest,

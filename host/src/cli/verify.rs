@@ -10,13 +10,14 @@ use memo_health::Shutdown;
 use memo_index::{OpenFolder, ReadCommand, Sample, SendMessage, verify};
 use memo_sandbox::Sandbox;
 use memo_serve::admin;
-use memo_store::{Backups, DataFolder, Store};
+use memo_store::{Backups, DamagedArchive, DataFolder, Store};
 
 use super::{console, print};
 use crate::built_in::BUILT_IN;
 use crate::daemon::sources;
 use crate::settings::{Settings, paths};
 
+const COPY: &str = "copy";
 const DEFAULT_SAMPLE: usize = 100;
 /// A source is given up once it has failed for this long.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -41,14 +42,34 @@ pub fn run(Arguments { folder, sample }: Arguments, settings: &Settings) -> Resu
     let temporary = tempfile::tempdir().context("cannot make a folder for a copy: set TMPDIR")?;
     let outcome = console::showing(|show| {
         let folder = copy(&original, temporary.path())?;
+        print(match Backups::has_checksums(&original) {
+            true => "files    match their checksums",
+            false => "files    have no SHA256SUMS to be held to",
+        })?;
         check(&folder, blocks, settings, show)
     });
-    outcome.with_context(|| format!("{} is not verified", original.display()))?;
-    print("no fault was found")
+    // The operator knows nothing of the copy, and has no backup of another's folder.
+    let about_original = |error: anyhow::Error| {
+        let text = (error.downcast_ref())
+            .map_or(format!("{error:#}"), |DamagedArchive { cause, .. }| {
+                format!("its archive is damaged ({cause})")
+            });
+        let [copy, original] =
+            [&temporary.path().join(COPY), &original].map(|it| it.display().to_string());
+        anyhow!(
+            "{original} is not verified: {}",
+            text.replace(&copy, &original)
+        )
+    };
+    outcome.map_err(about_original)?;
+    print(match blocks {
+        0 => "no fault was found, but no block was compared",
+        _ => "no fault was found",
+    })
 }
 
 fn copy(original: &Path, temporary: &Path) -> Result<DataFolder> {
-    let (backup, copy) = (temporary.join("backup"), temporary.join("copy"));
+    let (backup, copy) = (temporary.join("backup"), temporary.join(COPY));
     match admin::connect(original)? {
         Some(host) => {
             admin::ask(

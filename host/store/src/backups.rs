@@ -67,7 +67,7 @@ impl Backups {
     /// Fills `data_dir` from a backup, or from a data folder that no host has open. It changes nothing in
     /// `source`, and takes none of its compiled code.
     pub fn copy(source: &Path, data_dir: &Path) -> Result<()> {
-        if source.join(CHECKSUMS).exists() {
+        if Self::has_checksums(source) {
             return Self::restore(source, data_dir);
         }
         let _lock = DataFolder::hold_still(source)?;
@@ -86,6 +86,10 @@ impl Backups {
                 .with_context(|| format!("cannot copy {}", file.path().display()))?;
         }
         Ok(())
+    }
+
+    pub fn has_checksums(folder: &Path) -> bool {
+        folder.join(CHECKSUMS).exists()
     }
 
     fn fill_backup(&self, draft: &Path) -> Result<()> {

@@ -13,6 +13,7 @@ mod watch;
 
 pub use self::archive::{Archive, Chain, Gaps, RescanProgress};
 pub use self::backups::Backups;
+pub use self::database::damage::DamagedArchive;
 pub use self::folder::{DataFolder, FORMAT};
 pub use self::plugins::{PluginRegistry, Plugins, RegistryEntry};
 pub use self::state::{

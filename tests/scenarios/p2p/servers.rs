@@ -122,7 +122,6 @@ fn a_broadcast_goes_past_a_server_that_lags_or_has_lost_its_node() {
 fn a_wrong_server_is_named_before_a_block_needs_it() {
     let network = Network::new(ChainBuilder::new(1));
     network.server.set_down(true);
-    network
-        .synced()
-        .wait_for_log(&format!("{} does not answer", network.server.url()));
+    let address = network.server.url().replace("tcp://", "");
+    (network.synced()).wait_for_log(&format!("server {address} does not answer"));
 }

@@ -146,6 +146,12 @@ fn a_bad_body_never_reaches_the_node_and_hex_may_be_typed_loosely() {
         ),
         (with_hex(&"00".repeat(100_001)), 413, "tooLarge", "100,000"),
         (with_hex(&"00".repeat(140_000)), 413, "tooLarge", "100,000"),
+        (
+            with_hex(&"00".repeat(5_000_000)),
+            413,
+            "tooLarge",
+            "100,000",
+        ),
     ] {
         assert_problem(&it.host.post("/v1/broadcast", body), status, code, detail);
     }

@@ -74,6 +74,7 @@ fn a_running_folder_a_stopped_one_and_a_backup_pass_and_stay_as_they_are() {
     assert_mentions(
         host.run(&EVERY_BLOCK).text(),
         &[
+            "no SHA256SUMS",
             "link and have their work",
             "this binary's plugin",
             &all,
@@ -89,7 +90,11 @@ fn a_running_folder_a_stopped_one_and_a_backup_pass_and_stay_as_they_are() {
     let saved = host.folder().join("saved");
     assert_mentions(
         offline.run(&["verify", saved.to_str().unwrap()]).text(),
-        &["not compared", "no fault"],
+        &[
+            "match their checksums",
+            "not compared",
+            "no fault was found, but no block",
+        ],
     );
     assert_eq!(contents(host.folder()), before);
 
@@ -162,5 +167,16 @@ fn another_chain_a_silent_node_and_a_wrong_path_are_named() {
     assert_mentions(
         host.run(&["verify", "nowhere"]).error(),
         &["neither a data folder nor a backup"],
+    );
+}
+
+#[test]
+fn damage_is_told_of_the_folder_and_not_of_its_copy() {
+    let (_node, host) = stopped_host();
+    std::fs::remove_file(host.data_dir().join("db/CURRENT")).unwrap();
+    let error = host.run(&["verify", "--sample", "0"]).stderr;
+    assert!(
+        error.ends_with("is not verified: its archive is damaged (its CURRENT file is missing)\n"),
+        "{error}"
     );
 }

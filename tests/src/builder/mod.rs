@@ -22,9 +22,9 @@ pub use self::crowd::Crowd;
 pub use self::forgery::Forgery;
 pub use self::language::Language;
 pub use self::tx_builder::TxBuilder;
-pub use self::wallet::Coin;
 
 use self::wallet::Wallet;
+use crate::Coin;
 use crate::{Block, Tx};
 
 const BCH: u64 = 100_000_000;

@@ -12,7 +12,6 @@ mod publisher;
 mod rest;
 mod rpc;
 mod service;
-pub mod signatures;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;

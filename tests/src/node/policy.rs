@@ -3,8 +3,8 @@
 use bitcoin::TxOut;
 
 use super::ledger::{Ledger, Refusal, is_data};
-use super::signatures;
 use crate::Tx;
+use crate::signatures;
 
 const SMALLEST_BYTES: usize = 65;
 const LARGEST_BYTES: usize = 100_000;

@@ -2,6 +2,7 @@
 //! a damaged archive needs a backup.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -148,13 +149,30 @@ pub fn check_current(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Damage that no replay can mend.
+#[derive(Debug)]
+pub struct DamagedArchive {
+    pub cause: String,
+    path: PathBuf,
+}
+
+impl fmt::Display for DamagedArchive {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "the archive in {} is damaged ({}): fill a new --data-dir with `memo-host restore`, or \
+             index into one afresh",
+            self.path.display(),
+            self.cause
+        )
+    }
+}
+
 pub fn beyond_repair(cause: impl AsRef<str>, path: &Path) -> anyhow::Error {
-    anyhow!(
-        "the archive in {} is damaged ({}): fill a new --data-dir with `memo-host restore`, or \
-         index into one afresh",
-        path.display(),
-        cause_of(&cause)
-    )
+    anyhow!(DamagedArchive {
+        cause: cause_of(&cause),
+        path: path.into()
+    })
 }
 
 fn cause_of(error: &impl AsRef<str>) -> String {

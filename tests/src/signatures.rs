@@ -86,7 +86,7 @@ fn is_schnorr_valid(signature: &[u8], key: PublicKey, digest: [u8; 32]) -> Optio
 fn is_square(mut number: (u128, u128)) -> bool {
     let (mut modulus, mut is_square) = (PRIME, true);
     while number != (0, 0) {
-        if number.1 % 2 == 0 {
+        if number.1.is_multiple_of(2) {
             number = (number.0 >> 1, number.1 >> 1 | number.0 << 127);
             is_square ^= matches!(modulus.1 % 8, 3 | 5);
             continue;
