@@ -19,7 +19,7 @@ await alice.publish({ action: 'topicMessage', topic: 'tea', text: 'Green' });
 await bob.publish({ action: 'repost', post: first.txid });
 const poll = await alice.poll('Tea?', ['yes', 'no']);
 await stage.mine();
-await post(bob, 'still pending');
+const last = await post(bob, 'still pending');
 
 /** `lie` changes each reply but those with proofs, as text. */
 function clientOf(lie = (text) => text, options) {
@@ -81,7 +81,11 @@ test('each lie is marked, or dropped', async () => {
     ],
     [/"time":(\d+)(?=,"action":"topicM)/g, '"time":1000', /^invalid: .*another time/],
     [/"vout":0(?=[^}]*}[^}]*"topicM)/g, '"out":0', /^invalid: .*malformed/],
-    [poll.txid, 'ab'.repeat(32), /^unavailable: .*no such/],
+    ['"optionCount":2', '"optionCount":1', /^invalid: .*a poll/],
+    [/"pollType":\d+/g, '"pollType":9', /^invalid: .*a poll/],
+    [/"options":\[({[^}]*})/g, '"options":[$1,$1', /^invalid: .*a poll/],
+    [last.txid, 'ab'.repeat(32), /^unavailable: .*no such/],
+    [poll.txid, 'ab'.repeat(32), /^invalid: an option/],
   ]) {
     const lie = (text) => text.replaceAll(from, to);
     const marked = failures(await clientOf(lie).recentPosts().page());
@@ -96,6 +100,64 @@ test('each lie is marked, or dropped', async () => {
     failures(await clientOf(undefined, { network: 'mainnet' }).recentPosts().page()).length,
     5,
   );
+});
+
+test('a true post is refused where it was not asked for, and so is another action', async () => {
+  const honest = clientOf();
+  const other = JSON.stringify(await honest.post(first.txid));
+  const page = () => `{"items":[${other}],"next":null}`;
+  for (const found of [
+    [await clientOf(() => other).post(reply.txid)],
+    (await clientOf(page).accountPosts(bob.address).page()).items,
+    (await clientOf(page).topicPosts('tea').page()).items,
+    (await clientOf(page).reposts(first.txid).page()).items,
+  ])
+    assert.match(failures({ items: found }).join(), /^invalid: .*not asked for$/);
+  for (const list of [
+    honest.accountPosts(` ${alice.address.split(':')[1].toUpperCase()}`),
+    honest.topicPosts('tea'),
+    honest.reposts(first.txid.toUpperCase()),
+  ])
+    assert.deepEqual([...new Set((await list.page()).items.map((it) => it.verified))], [true]);
+
+  const asked = await honest.poll(poll.txid);
+  const adopted = await clientOf(() =>
+    JSON.stringify({ ...asked, ancestors: [JSON.parse(other)] }),
+  ).post(poll.txid);
+  assert.deepEqual(failures({ items: adopted.ancestors }), [
+    'unavailable: no proven reply leads to it',
+  ]);
+
+  const option = { ...asked, ...asked.poll.options[0], action: 'pollOption', poll: null };
+  const shown = await clientOf(() => JSON.stringify(option)).post(poll.txid);
+  assert.match(shown.proof.reason, /another kind of action/);
+});
+
+test('a remote host does not choose the network, and a busy one is asked again', async () => {
+  const toStage = (url, init) => fetch(new URL(url.pathname + url.search, stage.url), init);
+  const remote = (options) =>
+    new MemoClient('https://memo.invalid', { verify: true, fetch: toStage, ...options });
+  assert.match((await remote().post(first.txid)).proof.reason, /regtest: set network/);
+
+  const busy = [Response.json({ items: [], problems: [{ txid: first.txid, code: 'busy' }] })];
+  const hesitant = async (url, init) => (init.method && busy.pop()) || toStage(url, init);
+  const found = await remote({ network: 'regtest', fetch: hesitant }).post(first.txid);
+  assert.deepEqual([found.proof.status, busy], ['valid', []]);
+});
+
+test('a live feed keeps no invented quote under a later, true event', async (t) => {
+  const lie = (text) =>
+    text.replace(/^event: pending\n.*?\n\n/gms, (event) =>
+      event.replace('"text":null', '"text":"Invented"'),
+    );
+  const feed = clientOf(lie).live({ thread: poll.txid });
+  t.after(() => feed.close());
+  await bob.publish({ action: 'reply', parent: poll.txid, text: 'Coffee' });
+  await until(async () => feed.posts.length > 0);
+  assert.deepEqual([feed.posts[0].verified, feed.posts[0].parent.text], [false, 'Invented']);
+  await stage.mine();
+  await until(async () => feed.posts[0].height);
+  assert.deepEqual([feed.posts[0].verified, feed.posts[0].parent.text], [true, null]);
 });
 
 test('a live feed is held to proofs too', async (t) => {

@@ -169,7 +169,7 @@ test('"Inspect" decodes the bytes of a post again', async (t) => {
     /pending, and decoded again in this page\. The txid and the signer match/,
   );
   await shows(page.locator('.finding'), 'look inside');
-  await shows(page.locator('.signer'), `Verified${await stage.address(BOB)}`);
+  await shows(page.locator('.signer'), `Coin matches${await stage.address(BOB)}`);
   assert.match(
     await page.getByLabel('Transaction, script or block').inputValue(),
     /6a026d020b6c6f6f6b/,

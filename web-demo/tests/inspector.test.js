@@ -36,7 +36,7 @@ test('pasted hex is decoded in the page, and its signature proves its signer', a
   );
 });
 
-test('a signer that cannot be proven is inferred, until spent outputs verify it', async (t) => {
+test('a signer that cannot be proven is inferred, until spent outputs match it', async (t) => {
   const carrier = Object.values(transactions).find(
     (it) => it.signer && it.spends.length > 1 && !it.impersonates,
   );
@@ -44,7 +44,10 @@ test('a signer that cannot be proven is inferred, until spent outputs verify it'
   await input(page).fill(carrier.hex);
   await shows(page.locator('.signer'), new RegExp(`Inferred${addressOf(carrier.signer)}.*forger`));
   await giveSpent(page, carrier);
-  await shows(page.locator('.signer'), `Verified${addressOf(carrier.signer)}`);
+  await shows(
+    page.locator('.signer'),
+    new RegExp(`Coin matches${addressOf(carrier.signer)}.*may be false`),
+  );
 });
 
 test('a forged author is believed only until the spent output is given', async (t) => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
+import { txidOf } from '../../pkg/tests/support/proofs.js';
 import { fundedWallet, post as publish } from '../../pkg/tests/support/wallet.js';
 import { open, post, press, shows, startStage } from './support/browser.js';
 
@@ -11,17 +12,27 @@ await stage.mine();
 const reply = await alice.publish({ action: 'reply', parent: txid, text: 'Not at all' });
 
 /** `lies` has, for a part of a URL, what to replace in its replies. */
-async function verify(t, id, lies = {}) {
+async function verify(t, id, lies = {}, shownId = id) {
   const page = await open(t, 'about:blank');
   for (const [part, [from, to]] of Object.entries(lies)) {
     await page.route(`**/v1/${part}**`, async (route) => {
       const response = await route.fetch();
-      await route.fulfill({ response, body: (await response.text()).replaceAll(from, to) });
+      await route.fulfill({
+        response,
+        status: 200,
+        body: (await response.text()).replaceAll(from, to),
+      });
     });
   }
   await page.goto(`${stage.url}/#/post?txid=${id}`);
-  await press(post(page, id), 'Verify');
+  await press(post(page, shownId), 'Verify');
   return page.getByRole('dialog');
+}
+
+async function failing(...how) {
+  const dialog = await verify(...how);
+  await shows(dialog.getByRole('status'), 'Do not trust this post');
+  return dialog;
 }
 
 const states = (dialog) =>
@@ -42,20 +53,21 @@ test('a host that alters a text is caught, also if it alters the proof to match'
   const [said, shown] = ['I do not agree', 'I do now agree'];
   const dialog = await verify(t, txid, { 'posts/': [said, shown] });
   await shows(dialog.getByRole('status'), 'Do not trust this post');
+  await shows(dialog.getByRole('status'), `${alice.address} signed is: ${said}`);
   await shows(dialog.locator('.failed'), 'a text that was not signed');
 
   const hex = [said, shown].map((it) => Buffer.from(it).toString('hex'));
   const proof = await (await fetch(`${stage.url}/v1/proofs/${txid}`)).json();
-  const forged = JSON.stringify({
-    parents: proof.parents,
-    block: null,
-    transaction: proof.transaction.replace(...hex),
-  });
-  const thorough = await verify(t, txid, {
-    'posts/': [said, shown],
-    'proofs/': [/^.*$/gs, forged],
-  });
-  await shows(thorough.getByRole('status'), 'Do not trust this post');
+  const transaction = proof.transaction.replace(...hex);
+  const forged = JSON.stringify({ parents: proof.parents, block: null, transaction });
+  const lies = { 'posts/': [said, shown], 'proofs/': [/^.*$/gs, forged] };
+  assert.equal(await states(await failing(t, txid, lies)), 'failed skipped skipped skipped');
+
+  lies['posts/'] = [
+    new RegExp(`${said}|${txid}`, 'g'),
+    (it) => (it === txid ? txidOf(transaction) : shown),
+  ];
+  const thorough = await failing(t, txid, lies, txidOf(transaction));
   assert.equal(await states(thorough), 'passed passed failed skipped');
 
   const quoting = await verify(t, reply.txid, { 'posts/': [said, shown] });

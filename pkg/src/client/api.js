@@ -1,4 +1,5 @@
 /** @import * as Api from "./types.js" */
+/** @import { Wanted } from "../verify/types.js" */
 /** @import { Query } from "./http.js" */
 import { Checker } from './checker.js';
 import { LiveFeed } from './feed.js';
@@ -23,7 +24,11 @@ export class MemoClient {
       throw new TypeError(`expected verify to be true, false or "drop", found "${checks.verify}"`);
     if (checks.verify) {
       const load = () => import('../verify.js');
-      this.#checker = new Checker((txids, signal) => this.proofs(txids, { signal }), load, checks);
+      const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(host).hostname);
+      this.#checker = new Checker((txids, signal) => this.proofs(txids, { signal }), load, {
+        ...checks,
+        isLocal,
+      });
     }
   }
 
@@ -58,7 +63,7 @@ export class MemoClient {
    * @returns {Promise<Api.PostInContext>}
    */
   post(txid, options) {
-    return this.#getPost(['posts', txid], options);
+    return this.#getPost('posts', txid, options);
   }
 
   /**
@@ -88,7 +93,7 @@ export class MemoClient {
    * @returns {Promise<Api.Post>}
    */
   poll(txid, options) {
-    return this.#getPost(['polls', txid], options);
+    return this.#getPost('polls', txid, options);
   }
 
   /**
@@ -169,7 +174,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   reposts(txid, options) {
-    return this.#listPosts(['posts', txid, 'reposts'], options);
+    return this.#listPosts(['posts', txid, 'reposts'], options, { repostOf: txid });
   }
 
   /**
@@ -179,7 +184,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   accountPosts(address, options) {
-    return this.#listPosts(['accounts', address, 'posts'], options);
+    return this.#listPosts(['accounts', address, 'posts'], options, { author: address });
   }
 
   /**
@@ -278,7 +283,7 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   topicPosts(topic, options) {
-    return this.#listPosts(...topicRoute(topic, ['posts'], options));
+    return this.#listPosts(...topicRoute(topic, ['posts'], options), { topic });
   }
 
   /**
@@ -393,39 +398,50 @@ export class MemoClient {
 
   /**
    * @template {Api.Post & { ancestors?: Api.Post[] }} Found
-   * @param {string[]} path
+   * @param {string} route
+   * @param {string} txid
    * @param {Api.RequestOptions} [options]
    * @returns {Promise<Found>}
    */
-  async #getPost(path, options) {
+  async #getPost(route, txid, options) {
     /** @type {Found} */
-    const post = await this.#get(path, options);
-    const [first, ...ancestors] = await this.#checked([post, ...(post.ancestors ?? [])], options);
-    if (first !== post)
+    const post = await this.#get([route, txid], options);
+    const [checker, ancestors] = [this.#checker, post.ancestors ?? []];
+    if (!checker) return post;
+    await Promise.all([
+      checker.mark([post], 'posts', options?.signal, { txid }),
+      checker.mark(ancestors, 'posts', options?.signal),
+    ]);
+    if (!checker.keeps(post))
       throw new ApiError('badResponse', `this post is not proven: ${post.proof?.reason}`);
-    return post.ancestors ? { ...post, ancestors } : post;
+    checker.trace(post, ancestors);
+    return post.ancestors
+      ? { ...post, ancestors: ancestors.filter((it) => checker.keeps(it)) }
+      : post;
   }
 
   /**
    * @param {string[]} path
    * @param {Api.ListOptions & { q?: string }} [options]
+   * @param {Wanted} [wanted]
    * @returns {List<Api.Post>}
    */
-  #listPosts(path, options) {
+  #listPosts(path, options, wanted) {
     return new List(async (cursor) => {
       /** @type {Api.Page<Api.Post>} */
       const page = await this.#get(path, { ...options, cursor: cursor ?? options?.cursor });
-      return { ...page, items: await this.#checked(page.items, options) };
+      return { ...page, items: await this.#checked(page.items, options, wanted) };
     });
   }
 
   /**
    * @param {Api.Post[]} posts
    * @param {Api.RequestOptions} [options]
+   * @param {Wanted} [wanted]
    */
-  async #checked(posts, options) {
+  async #checked(posts, options, wanted) {
     const checker = this.#checker;
-    await checker?.mark(posts, 'posts', options?.signal);
+    await checker?.mark(posts, 'posts', options?.signal, wanted);
     return checker ? posts.filter((it) => checker.keeps(it)) : posts;
   }
 

@@ -1,9 +1,12 @@
 // The client's `verify` option: fetches the proofs of some posts together, and marks each post.
 
 /** @import { verifyPost } from "../verify/post.js" */
+/** @import { Wanted } from "../verify/types.js" */
 /** @import * as Api from "./types.js" */
 
 const TXIDS_PER_REQUEST = 300;
+const BUSY_RETRIES = 4;
+const BUSY_WAIT_MS = 1000;
 const NETWORKS = /** @type {const} */ ({ bchtest: 'testnet', bchreg: 'regtest' });
 
 /** @typedef {Api.Post | Api.ActionEvent} Claim */
@@ -17,7 +20,8 @@ export class Checker {
   /**
    * @param {FetchProofs} fetchProofs
    * @param {() => Promise<{ verifyPost: typeof verifyPost }>} loadVerifier
-   * @param {Pick<Api.ClientOptions, "verify" | "network" | "minDifficulty">} options
+   * @param {Pick<Api.ClientOptions, "verify" | "network" | "minDifficulty"> & { isLocal?: boolean }} options
+   *   Only a host on this machine may tell its network, since a test chain's blocks cost nothing.
    */
   constructor(fetchProofs, loadVerifier, options) {
     this.#fetchProofs = fetchProofs;
@@ -35,8 +39,9 @@ export class Checker {
    * @param {Claim[]} claims
    * @param {"posts" | "events"} kind
    * @param {AbortSignal} [signal]
+   * @param {Wanted} [wanted] What the request asked for.
    */
-  async mark(claims, kind, signal) {
+  async mark(claims, kind, signal, wanted) {
     if (claims.length === 0) return;
     const txids = new Set(claims.flatMap((it) => partsOf(it).map(([, part]) => part.txid)));
     const [{ verifyPost }, proofs] = await Promise.all([
@@ -56,10 +61,26 @@ export class Checker {
         (!item || (isShaped(item) && item.txid === claim.txid));
       /** @type {Api.Finding} */
       const proof = isSound
-        ? this.#check(claim, proofs, verifyPost)
-        : { status: 'invalid', reason: 'the host shows a malformed post', mined: null };
+        ? this.#check(claim, proofs, verifyPost, wanted)
+        : invalid('the host shows a malformed post');
       for (const marked of item ? [claim, item] : [claim])
         Object.assign(marked, { proof, verified: proof.status === 'valid' });
+    }
+  }
+
+  /**
+   * Marks a post's ancestors, of which only an unbroken line of parents is proven.
+   * @param {Api.Post} post
+   * @param {Api.Post[]} ancestors Furthest first, and marked already.
+   */
+  trace(post, ancestors) {
+    let child = post;
+    for (const it of [...ancestors].reverse()) {
+      if (it.verified && !(child.verified && child.parent?.txid === it.txid)) {
+        it.verified = false;
+        it.proof = { status: 'unavailable', reason: 'no proven reply leads to it', mined: null };
+      }
+      child = it;
     }
   }
 
@@ -70,9 +91,16 @@ export class Checker {
   async #gather(txids, signal) {
     /** @type {Map<string, Api.Proof | Api.Proofs["problems"][number]>} */
     const found = new Map();
-    for (let at = 0; at < txids.length; at += TXIDS_PER_REQUEST) {
-      const reply = await this.#fetchProofs(txids.slice(at, at + TXIDS_PER_REQUEST), signal);
-      for (const it of [...reply.items, ...reply.problems]) found.set(it.txid, it);
+    for (let retries = 0; txids.length > 0 && retries <= BUSY_RETRIES; retries++) {
+      if (retries > 0) await new Promise((resolve) => setTimeout(resolve, BUSY_WAIT_MS));
+      for (let at = 0; at < txids.length; at += TXIDS_PER_REQUEST) {
+        const reply = await this.#fetchProofs(txids.slice(at, at + TXIDS_PER_REQUEST), signal);
+        for (const it of [...reply.items, ...reply.problems]) found.set(it.txid, it);
+      }
+      txids = txids.filter((txid) => {
+        const it = found.get(txid);
+        return it && 'code' in it && it.code === 'busy';
+      });
     }
     return found;
   }
@@ -81,16 +109,17 @@ export class Checker {
    * @param {Claim} claim
    * @param {Map<string, Api.Proof | { detail: string }>} proofs
    * @param {typeof verifyPost} verify
+   * @param {Wanted} [wanted]
    * @returns {Api.Finding}
    */
-  #check(claim, proofs, verify) {
+  #check(claim, proofs, verify, wanted) {
     const prefix = /** @type {keyof typeof NETWORKS} */ (
       String(claim.author?.address).split(':')[0]
     );
-    const {
-      minDifficulty,
-      network = Object.hasOwn(NETWORKS, prefix) ? NETWORKS[prefix] : 'mainnet',
-    } = this.#options;
+    const shown = Object.hasOwn(NETWORKS, prefix) ? NETWORKS[prefix] : 'mainnet';
+    const { minDifficulty, isLocal, network = isLocal ? shown : 'mainnet' } = this.#options;
+    if (!this.#options.network && network !== shown)
+      return invalid(`the host shows an address of ${shown}: set network if you expect that`);
     /** @type {Api.Finding} */
     let finding = { status: 'valid', reason: null, mined: null };
     for (const [name, part] of partsOf(claim)) {
@@ -100,22 +129,21 @@ export class Checker {
         continue;
       }
       try {
-        const { mined, actions } = verify(part, proof, { network, minDifficulty });
+        const options = { network, minDifficulty, wanted: part === claim ? wanted : undefined };
+        const { mined } = verify(part, proof, options);
         if (part === claim) finding.mined = mined;
-        const isOwn = (/** @type {(typeof actions)[number]} */ it) =>
-          it.action === 'pollOption' &&
-          [it.poll, it.poll.match(/../g)?.reverse().join('')].includes(claim.txid);
-        if (name === OPTION && !actions.some(isOwn))
-          return { status: 'invalid', reason: `${name}it is not this poll's`, mined: null };
       } catch (error) {
         const { code, message } = /** @type {Error & { code?: string }} */ (error);
         if (code === 'invalidOption') throw error;
-        return { status: 'invalid', reason: name + message, mined: null };
+        return invalid(name + message);
       }
     }
     return finding;
   }
 }
+
+/** @type {(reason: string) => Api.Finding} */
+const invalid = (reason) => ({ status: 'invalid', reason, mined: null });
 
 const [QUOTE, OPTION] = ['the post that it quotes: ', 'an option: '];
 
@@ -136,6 +164,6 @@ function partsOf(claim) {
       parts.push([QUOTE, { txid: quote.txid, author: quote.author, text: quote.text }]);
   }
   for (const { txid, text } of post.poll?.options ?? [])
-    parts.push([OPTION, { txid, text, author: post.author }]);
+    parts.push([OPTION, { txid, text, author: post.author, optionOf: post.txid }]);
   return parts;
 }

@@ -138,13 +138,20 @@ export class Timeline {
    */
   #settle(action, isOld) {
     const { status, height, time, item } = action;
-    this.#remember(action, { status, height, time });
+    // An unproven word must not pass for a page's proven one.
+    const { proof, verified } = action;
+    this.#remember(action, {
+      status,
+      height,
+      time,
+      ...(proof && !verified && { proof, verified }),
+    });
     if (!isOld || this.#actions.get(action)) this.#actions.put(action, 'newest');
     const shown = this.#posts.get(action);
     if (item && shown) {
       // Events are the same for every reader, so they lack quotes and the viewer's like.
-      const { parent, repostOf, liked } = shown;
-      this.#posts.put({ ...item, parent, repostOf, liked }, 'newest');
+      const { parent, repostOf } = item.proof && !shown.verified ? item : shown;
+      this.#posts.put({ ...item, parent, repostOf, liked: shown.liked }, 'newest');
     } else if (item && !isOld) {
       this.#posts.put(item, 'newest');
     }

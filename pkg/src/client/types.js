@@ -13,7 +13,7 @@
  * @property {Fetch} [fetch] In place of the global one.
  * @property {boolean | "drop" | undefined} [verify] Holds each post, and each event's action, to its proof.
  *   `true` sets `proof` and `verified` by the outcome, and `"drop"` also leaves out what is not proven.
- * @property {Network | ChainName | undefined} [network] For `verify`. Without it, an author's address tells.
+ * @property {Network | ChainName | undefined} [network] For `verify`. Without it, mainnet, unless the host is on this machine.
  * @property {number | undefined} [minDifficulty] For `verify`, to raise the floor.
  */
 

@@ -1,32 +1,51 @@
 // Holds what a host shows of a transaction to that transaction's proof.
 
 /** @import { ActionEvent, Post } from "../client/types.js" */
-/** @import { Action } from "../decoder/types.js" */
-/** @import { Proof, Proven, VerifyOptions } from "./types.js" */
-import { toBytes, toHex } from '../slim.js';
+/** @import { Action, NetworkOptions } from "../decoder/types.js" */
+/** @import { Proof, Proven, VerifyOptions, Wanted } from "./types.js" */
+import { parseAddress, toBytes, toHex } from '../slim.js';
 import { verifyProof } from './proof.js';
 import { refusal } from './refusal.js';
 
 /** A host may cut a long text to this many characters. */
 const EXCERPT = 256;
-const QUOTABLE = /^(post|reply|repost|topicMessage|topicRepost|pollCreate|pollOption)$/;
+const POSTS = ['post', 'reply', 'repost', 'topicMessage', 'topicRepost', 'pollCreate'];
 
 /** @typedef {Record<string, unknown>} Fields */
-/** @typedef {{ txid: string, author: { address: string } | null, text: string | null }} Quote */
+/** @typedef {{ txid: string, author: { address: string } | null, text: string | null, optionOf?: string }} Quote */
 
 /**
  * Checks that a post has the author, text, topic, target and time that its proof shows. It also takes
  * an event's action, and a post's `parent` or `repostOf`. Names and counts are not covered.
  * @param {Post | ActionEvent | Quote} post
  * @param {Proof} proof
- * @param {VerifyOptions} [options]
+ * @param {VerifyOptions & { wanted?: Wanted | undefined }} [options]
  * @returns {Proven}
  */
-export function verifyPost(post, proof, options) {
+export function verifyPost(post, proof, { wanted, ...options } = {}) {
   const proven = verifyProof(proof, options);
   const fault = faultOf(post, proven);
   if (fault) throw refusal('post', `the host shows ${fault}`);
+  if (wanted && !isWanted(post, wanted, { network: options.network }))
+    throw refusal('post', 'the host shows a post that was not asked for');
   return proven;
+}
+
+/**
+ * @param {Post | ActionEvent | Quote} claim
+ * @param {Wanted} wanted
+ * @param {NetworkOptions} options
+ */
+function isWanted(claim, { txid, author, topic, repostOf }, options) {
+  const post = /** @type {Post} */ (claim);
+  const isSame = (/** @type {string | undefined} */ asked, /** @type {unknown} */ shown) =>
+    asked === undefined || asked.trim().toLowerCase() === shown;
+  return (
+    isSame(txid, post.txid) &&
+    isSame(repostOf, post.repostOf?.txid) &&
+    (topic === undefined || fits(post.topic, topic)) &&
+    isSame(author && parseAddress(author, options).address, post.author.address)
+  );
 }
 
 /**
@@ -38,7 +57,10 @@ function faultOf(post, { txid, author, actions, mined }) {
   if (!author || post.author?.address !== author) return 'an author who did not sign it';
   if (!('vout' in post)) {
     const isQuoted = (/** @type {Action} */ it) =>
-      QUOTABLE.test(it.action) && fits(post.text, textOf(it));
+      fits(post.text, textOf(it)) &&
+      (it.action === 'pollOption'
+        ? refers(post.optionOf ?? it.poll, it.poll)
+        : POSTS.includes(it.action) && !post.optionOf);
     return actions.some(isQuoted) ? null : 'a text that was not signed';
   }
   const action = actions.find((it) => it.vout === post.vout && it.action === post.action);
@@ -55,13 +77,20 @@ function faultOf(post, { txid, author, actions, mined }) {
  * @param {Action & Fields} action
  */
 function faultOfPost(post, action) {
+  if (!POSTS.includes(action.action)) return 'another kind of action as a post';
   const [text, hex] = [textOf(action), action.textHex ?? action.questionHex];
   const isWhole = post.text === text && (post.textHex ?? hex) === hex;
   if (!(post.truncated ? fits(post.text, text) : isWhole)) return 'a text that was not signed';
   if (!fits(post.topic, action.topic ?? null)) return 'a topic that was not signed';
   if (!refers(post.parent?.txid, action.parent) || !refers(post.repostOf?.txid, action.post))
     return 'it under another post';
-  return post.poll && action.action !== 'pollCreate' ? 'a poll that was not signed' : null;
+  const { pollType, optionCount, options = [] } = post.poll ?? {};
+  const isSigned =
+    Boolean(post.poll) === (action.action === 'pollCreate') &&
+    pollType === action.pollType &&
+    optionCount === action.optionCount &&
+    new Set(options.map((it) => it.txid)).size === options.length;
+  return isSigned ? null : 'a poll that was not signed';
 }
 
 /**

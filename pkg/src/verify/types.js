@@ -15,6 +15,11 @@
  */
 
 /**
+ * What a request asked for.
+ * @typedef {{ txid?: string, author?: string, topic?: string, repostOf?: string }} Wanted
+ */
+
+/**
  * `time` is the miner's, in Unix milliseconds.
  * @typedef {{ hash: string, time: number, difficulty: number }} Mined
  */

@@ -14,7 +14,7 @@ import {
 /**
  * @typedef {'transaction' | 'script' | 'block'} Shape
  * @typedef {{ network: Network, spent: (string | null)[] }} Options
- * @typedef {{ bytes: Uint8Array } & Options & (
+ * @typedef {{ bytes: Uint8Array, isFromHost?: boolean } & Options & (
  *   { shape: 'transaction', decoded: DecodedTransaction } |
  *   { shape: 'script', decoded: DecodedScript } |
  *   { shape: 'block', decoded: DecodedBlock })} Inspection

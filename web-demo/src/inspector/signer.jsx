@@ -1,6 +1,7 @@
 // Who signed a transaction, and how sure that is.
 
 import { decodeTransaction } from '#pkg/slim.js';
+import { client } from '../host/live.js';
 import { loadVerifier } from '../proofs/verifier.js';
 import { useResult } from '../ui/hooks.js';
 import { Icon } from '../ui/icon.jsx';
@@ -10,24 +11,29 @@ import { Badge, Card, Notice } from '../ui/widgets.jsx';
 
 const PROVEN =
   'Its signature was checked in this page: this address’s key signed every output. That does not show that it was sent or mined.';
-const VERIFIED =
-  'The spent output pays this address, and the input signs every output. That holds if the spent outputs are genuine and a node accepted the transaction. Its signature is not proven: that needs one input, a coin without tokens and a usual fee.';
-const INFERRED =
-  'Read from the public key in the unlocking script, which a forger can imitate. Its signature is not proven: that needs one input, a coin without tokens and a usual fee. Give the spent outputs to verify it.';
+const UNPROVEN =
+  'Its signature is not proven: it may be false, or it has several inputs, a coin with tokens or an unusual fee.';
+const MATCHED = `The spent output pays this address, and the input claims to sign every output. That holds if the spent outputs are genuine and a node accepted the transaction. ${UNPROVEN}`;
+const INFERRED = `Read from the public key in the unlocking script, which a forger can imitate. ${UNPROVEN} Give the spent outputs to check whose coin it spends.`;
 const NOBODY =
   'No input both spends a P2PKH output and signs every output, so any action here is credited to nobody.';
 
 /** @param {Inspection & { shape: 'transaction' }} props */
-export function SignerCard({ bytes, network, spent, decoded: { signer, verified } }) {
+export function SignerCard({ bytes, network, spent, isFromHost, decoded }) {
+  const { txid, signer, verified } = decoded;
   const apparent = spent.length > 0 ? decodeTransaction(bytes, { network }).signer : null;
-  const { value: author, error } = useResult(
-    async () => (signer ? (await loadVerifier()).verifyAuthor(bytes, { network }) : null),
-    [bytes, network, signer],
-  );
-  const good = (/** @type {string} */ label) => (
+  const { value: author, error } = useResult(async () => {
+    if (!signer) return null;
+    const { verifyAuthor, verifyProof } = await loadVerifier();
+    const found = verifyAuthor(bytes, { network });
+    // The txid of what was pasted is sent nowhere.
+    if (found || !isFromHost) return found;
+    return verifyProof({ ...(await client.peek().proof(txid)), txid }, { network }).author;
+  }, [bytes, network, signer, isFromHost]);
+  const proven = (
     <Badge tone="good">
       <Icon name="check" />
-      {label}
+      Proven
     </Badge>
   );
   const [verdict, meaning] = !signer
@@ -35,9 +41,9 @@ export function SignerCard({ bytes, network, spent, decoded: { signer, verified 
     : author === undefined && !error
       ? [<Badge>Checking</Badge>, 'Checking its signature…']
       : author === signer
-        ? [good('Proven'), PROVEN]
+        ? [proven, PROVEN]
         : verified
-          ? [good('Verified'), VERIFIED]
+          ? [<Badge>Coin matches</Badge>, MATCHED]
           : [<Badge tone="warning">Inferred</Badge>, INFERRED];
   return (
     <Card title="Signer" class="signer tight" aside={verdict}>

@@ -60,7 +60,11 @@ export function InspectorView({ query }) {
       <div class="workbench columns even">
         <InspectorForm input={input} isWrong={!!outcome.error} onChange={onChange} />
         <div class="result">
-          {wanted && !fetched ? waiting : <Result {...outcome} onLookUp={setWanted} />}
+          {wanted && !fetched ? (
+            waiting
+          ) : (
+            <Result {...outcome} isFromHost={!!fetched} onLookUp={setWanted} />
+          )}
         </div>
       </div>
     </div>
@@ -92,9 +96,9 @@ async function lookUp(txid) {
   return { claim, input: inputFrom({ hex: claim.raw, spent, network: network ?? '' }) };
 }
 
-/** @param {Outcome & { onLookUp: (txid: string) => void }} props */
-function Result({ inspection, txid, error, onLookUp }) {
-  if (inspection) return <Report inspection={inspection} />;
+/** @param {Outcome & { isFromHost: boolean, onLookUp: (txid: string) => void }} props */
+function Result({ inspection, txid, error, isFromHost, onLookUp }) {
+  if (inspection) return <Report inspection={{ ...inspection, isFromHost }} />;
   if (txid)
     return (
       <div class="card row apart">

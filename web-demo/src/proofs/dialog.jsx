@@ -10,6 +10,7 @@ import { examine } from './examine.js';
 
 /** @import { ComponentChildren as Children } from 'preact' */
 /** @import { Post } from '#pkg/client.js' */
+/** @import { Action } from '#pkg/slim.js' */
 /** @import { Examination } from './examine.js' */
 
 /** @param {Post} post */
@@ -39,9 +40,25 @@ function ProofView({ post }) {
   );
 }
 
+/** @type {(action: Action) => string[]} */
+const textOf = (it) => ('text' in it ? [it.text] : 'question' in it ? [it.question] : []);
+
 /** @param {Examination} props */
 function Verdict({ proven, failure, missing }) {
-  if (failure) return <Notice tone="danger">Do not trust this post: its proof fails.</Notice>;
+  if (failure) {
+    const signed = proven?.author && proven.actions.flatMap(textOf).join('\n');
+    return (
+      <Notice tone="danger">
+        Do not trust this post: its proof fails.
+        {signed && (
+          <>
+            {' '}
+            What <code>{proven.author}</code> signed is: <q dir="auto">{signed}</q>
+          </>
+        )}
+      </Notice>
+    );
+  }
   if (missing)
     return (
       <Notice tone="warning">
@@ -50,9 +67,9 @@ function Verdict({ proven, failure, missing }) {
     );
   return (
     <Notice tone="good">
-      {proven?.mined
-        ? 'Verified in this browser: its author signed this post, and it was mined.'
-        : 'Verified in this browser: its author signed this post. It is not mined yet.'}
+      Verified in this browser: its author signed this post
+      {proven?.mined ? ', and it was mined.' : '. It is not mined yet.'} The author is{' '}
+      <code>{proven?.author}</code>, whatever name is shown.
     </Notice>
   );
 }
@@ -151,7 +168,7 @@ function Limits() {
       <ul class="muted">
         <li>That the block is in the best chain.</li>
         <li>That nothing was left out: a host can still hide a post.</li>
-        <li>That the name, the picture and the counts are right.</li>
+        <li>That the name, the picture, the counts or a pending post’s time are right.</li>
         <li>That this page is honest. To be sure, load it from somewhere else than the host.</li>
       </ul>
     </div>

@@ -20,11 +20,11 @@ import { loadVerifier } from './verifier.js';
 export async function examine(post) {
   const api = client.peek();
   const [checks, proof] = await Promise.all([loadVerifier(), api.proof(post.txid)]);
-  const options = { network: network.peek() ?? undefined };
+  const options = { network: network.peek() ?? 'mainnet' };
   /** @type {Proven | undefined} */
   let proven;
   try {
-    proven = checks.verifyProof(proof, options);
+    proven = checks.verifyProof({ ...proof, txid: post.txid }, options);
     checks.verifyPost(post, proof, options);
   } catch (error) {
     if (!(error instanceof MemoError) || error.code !== 'invalidProof') throw error;
