@@ -3,7 +3,14 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const TOOLING = ['*.js', '**/tests/**', 'pkg/bench/**', 'pkg/scripts/**', 'web-demo/build.js'];
+const TOOLING = [
+  '*.js',
+  '**/tests/**',
+  'examples/*.js',
+  'pkg/bench/**',
+  'pkg/scripts/**',
+  'web-demo/build.js',
+];
 
 export default defineConfig(
   globalIgnores(['**/target', 'pkg/dist', 'pkg/src/generated']),

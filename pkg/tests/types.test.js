@@ -85,7 +85,7 @@ test('the client has every operation, with its parameters and its reply', async 
   t.after(() => stage.close());
   const { paths, components } = await (await fetch(`${stage.url}/v1/openapi.json`)).json();
   const operations = Object.values(paths).map(({ get, post }) => get ?? post);
-  const setByTheClient = ['lastEventId', 'name'];
+  const setByTheClient = ['lastEventId', 'fromHeight', 'catchUp', 'format', 'name'];
   const lines = operations.flatMap(
     ({ operationId: name, parameters = [], requestBody, responses }) => {
       const options = parameters
@@ -97,6 +97,8 @@ test('the client has every operation, with its parameters and its reply', async 
       const takes = `const ${name}Options: (${known})[] = ${JSON.stringify(options)};`;
       // The host's own routes are described only in part.
       if (name === 'events' || name === 'status') return [takes];
+      // Its items have the decoder's fields, which OpenAPI leaves open.
+      if (name === 'accountActions') return [takes];
       const reply = typeOf(responses[200].content['application/json'].schema, components.schemas);
       return [takes, same(`${name}Reply`, `Shape<Reply<ReturnType<${method}>>>`, reply)];
     },

@@ -19,6 +19,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("real_peer", catch_up::peers::real),
     ("live", live::measure),
     ("scale", scale::measure),
+    ("queries", scale::queries::measure),
 ];
 
 /// `full` with `SIZE=full`, and otherwise a tenth of it.

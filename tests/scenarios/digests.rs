@@ -1,28 +1,33 @@
 //! The built-in plugin's writes, pinned. A host takes an equal state version as a promise of equal
 //! writes and skips the replay, so other digests need a new state version, and a new row here.
 
-use memo_testkit::{ChainBuilder, Host, Language, NodeConfig, Story};
+use memo_testkit::{Account, ChainBuilder, Host, Language, NodeConfig, Story, Txid};
 
 use crate::story::final_chain;
-use crate::support::{digest, mine_state_edges, serve};
+use crate::support::{POST, digest, mine_state_edges, serve};
 
-/// The state version, and the digests of the recorded story and of the seeded chain.
-const PINNED: [(u64, [&str; 2]); 2] = [
-    (
-        1,
-        [
-            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
-            "20d9a1e9537eeb62dc73d1642ba5a0d3a4e4218c8af989ccf97fe27fc7372a02",
-        ],
-    ),
-    (
-        2,
-        [
-            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
-            "f9d2baa9ff9dc324bb8fd495f4432eb9b4e42f71d950726a6555d2d51626b021",
-        ],
-    ),
+/// The state version, and the digests of the recorded story and of the seeded chains.
+const PINNED: [(u64, &[&str]); 3] = [
+    (1, &["bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74", "20d9a1e9537eeb62dc73d1642ba5a0d3a4e4218c8af989ccf97fe27fc7372a02"]),
+    (2, &["bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74", "f9d2baa9ff9dc324bb8fd495f4432eb9b4e42f71d950726a6555d2d51626b021"]),
+    (3, &["@A", "@B", "@C"]),
 ];
+
+fn tags_and_links() -> ChainBuilder {
+    let mut chain = ChainBuilder::new(7);
+    let [child, parent] = [0, 1].map(Account::new);
+    let text = format!(
+        "#Straße 東京#夜 a#b example.com/#c {}",
+        parent.address("bchreg")
+    );
+    chain.memo(&child, POST, &[text.as_bytes()]);
+    let request = chain.memo(&child, 0x20, &[&parent.key_hash()]);
+    let shown = |txid: Txid| const_hex::decode(txid.to_string()).unwrap();
+    let accept = chain.memo(&parent, 0x21, &[&shown(request)]);
+    chain.memo(&child, 0x22, &[&shown(accept)]);
+    chain.mine();
+    chain
+}
 
 #[test]
 fn the_writes_are_those_of_the_state_version() {
@@ -33,6 +38,7 @@ fn the_writes_are_those_of_the_state_version() {
     let nodes = [
         final_chain(&Story::load(), NodeConfig::default()),
         serve(&chain),
+        serve(&tags_and_links()),
     ];
     let hosts = nodes.each_ref().map(Host::synced);
 
@@ -40,8 +46,8 @@ fn the_writes_are_those_of_the_state_version() {
     let found = hosts.each_ref().map(digest);
     let pinned = PINNED.iter().find(|(pinned, _)| version == *pinned);
     assert_eq!(
-        pinned.map(|(_, digests)| digests.map(String::from)),
-        Some(found),
+        pinned.map_or(&[][..], |(_, digests)| digests),
+        found,
         "state version {version}: raise STATE_VERSION, and add its row"
     );
 }

@@ -17,6 +17,7 @@ mod page;
 mod plugins;
 mod posting;
 mod proofs;
+mod queries;
 mod refusals;
 mod reorgs;
 mod restart;

@@ -1,4 +1,4 @@
-//! The example plugin and the hostile one, built from source as `docs/plugins.md` says.
+//! The example plugin and the hostile one, built from source.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

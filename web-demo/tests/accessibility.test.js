@@ -23,12 +23,15 @@ await stage.act(1, 0x14, wire(await stage.act(0, 0x13, wire(poll), 'Tea')), '');
 await stage.like(1, root, 123_456, 0);
 await stage.mine();
 await stage.act(2, 0x0b, wire(root), 'Worth a look');
-const reply = await stage.reply(1, root, 'A pending reply');
+const reply = await stage.reply(1, root, 'A pending reply about #tea');
 
 /** Each address, and what shows that it has loaded. */
 const VIEWS = [
   ['', '.poll'],
   ['topics', '.entry'],
+  ['stats', '.bars'],
+  ['tag?name=tea&from=2020-01-01', '.post-text a'],
+  [`account?address=${await stage.address(1)}&tab=activity`, '.entry .badge.good'],
   [`post?txid=${root}`, `[data-txid="${reply}"]`],
   [`account?address=${await stage.address(0)}`, '.profile button'],
   ['search?q=w&in=people', '.entry .name'],

@@ -1,6 +1,6 @@
 //! All of Memo, and one more action: `6d70 <txid>` bookmarks a post.
 
-#![no_std]
+#![cfg_attr(target_arch = "wasm32", no_std)]
 
 extern crate alloc;
 
@@ -31,7 +31,7 @@ export_plugin!(Bookmarks);
 impl Plugin for Bookmarks {
     fn manifest() -> Manifest {
         let mut manifest = Memo::manifest();
-        manifest.name = "memo-bookmarks".into();
+        manifest.name = env!("CARGO_PKG_NAME").into();
         manifest.version = env!("CARGO_PKG_VERSION").into();
         // Memo's handlers write too, so a change to either must change this.
         manifest.state_version = 1000 * index::STATE_VERSION + STATE_VERSION;
@@ -91,9 +91,11 @@ fn bookmark(batch: &mut Batch, action: &CustomAction) -> Result<(), Rejection> {
 }
 
 fn newest(query: &Query) -> Outcome {
-    let bookmarks = query
-        .state
-        .list(&BOOKMARKS, query.account("address")?, Position::ALL);
+    let account = query.account("address")?;
+    if query.state.hides_account(account) {
+        return Ok(json(&json!({ "items": [] })));
+    }
+    let bookmarks = query.state.list(&BOOKMARKS, account, Position::ALL);
     let items = bookmarks
         .descending()
         .unscoped()

@@ -4,14 +4,16 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
+use bitcoin::Txid;
 use memo_health::Shutdown;
 use memo_sandbox::{Context, Filter, Request, Response, Sandbox};
 use memo_source::{CoinSource, Source};
 use memo_store::{DataFolder, DiskUse, Store};
 use parking_lot::Mutex;
 
+use crate::block_list::BlockList;
 use crate::commands::{Command, CommandRunner, OpenFolder, SendMessage};
-use crate::events::{CatchUp, EventId, Hub, Subscription};
+use crate::events::{CatchUp, EventId, Hub, Resume, Subscription};
 use crate::follower::{Backfill, Follower, FollowerHandle, FollowerSettings};
 use crate::generations::{GenerationManager, startup};
 use crate::indexer::{Indexer, Publisher};
@@ -39,6 +41,13 @@ pub struct IndexSettings {
     pub backups_kept: usize,
     /// Names and values for the plugin's routes.
     pub plugin: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Depth {
+    Pending,
+    Confirmed,
+    Final,
 }
 
 /// The work of one thread. An error means that the index cannot go on.
@@ -96,7 +105,14 @@ impl Index {
         generations.resume(successor)?;
 
         let replays = generations.health.clone();
-        let publisher = Publisher::new(served.clone(), events.clone(), follower_handle.clone());
+        let block_list = Arc::<BlockList>::default();
+        block_list.load(&store.hidden)?;
+        let publisher = Publisher::new(
+            served.clone(),
+            events.clone(),
+            follower_handle.clone(),
+            block_list.clone(),
+        );
         let backups = Schedule::new(
             folder.backups(),
             settings.backup_epoch,
@@ -165,6 +181,7 @@ impl Index {
                 sandbox,
                 scratch: folder.scratch(),
             },
+            block_list,
             monitor: monitor.clone(),
             served: served.clone(),
             source,
@@ -204,6 +221,30 @@ impl Index {
         self.served.get()
     }
 
+    /// Returns once the transaction has come this far.
+    pub async fn wait_for(&self, txid: Txid, depth: Depth) {
+        let mut looked = None;
+        let wanted = |view: &View| {
+            // The archive is read again only at a new tip.
+            if looked.is_none_or(|(tip, _)| tip != view.tip()) {
+                looked = Some((
+                    view.tip(),
+                    view.chain
+                        .find(txid)
+                        .ok()
+                        .flatten()
+                        .map(|(block, _)| block.height),
+                ));
+            }
+            match (looked.and_then(|(_, height)| height), depth) {
+                (None, Depth::Pending) => view.pending.get(txid).is_some(),
+                (height, Depth::Final) => height.is_some() && height <= view.final_height,
+                (height, _) => height.is_some(),
+            }
+        };
+        self.served.wait_for(wanted).await;
+    }
+
     pub fn status(&self) -> Report {
         self.monitor.report()
     }
@@ -239,9 +280,9 @@ impl Index {
     }
 
     /// What takes a client from its last event to `view`.
-    pub fn catch_up(&self, last_id: Option<EventId>, view: Arc<View>) -> Result<CatchUp> {
+    pub fn catch_up(&self, resume: Resume, view: Arc<View>) -> Result<CatchUp> {
         let context = self.context(&view);
-        CatchUp::new(last_id, view, context)
+        CatchUp::new(resume, view, context)
     }
 
     /// Whether `id`, which may be another replica's, names a block that `view` may yet get.

@@ -4,6 +4,7 @@
 //! It uses the source, the store and the sandbox, and opens no socket of its own. Its long-lived
 //! threads are started by whoever takes the [`Workers`]. `docs/architecture.md` maps them.
 
+mod block_list;
 mod checked_block;
 mod commands;
 mod events;
@@ -26,12 +27,12 @@ pub use memo_source::{Coin, SourceError, ZmqState};
 pub use memo_store::DiskUse;
 
 pub use self::commands::{
-    Command, Message, OpenFolder, PluginFile, ReadCommand, Sample, Selection, SendMessage,
+    Command, Hiding, Message, OpenFolder, PluginFile, ReadCommand, Sample, Selection, SendMessage,
     execute_offline, verify,
 };
-pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Step, Subscription};
+pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Resume, Step, Subscription};
 pub use self::follower::BackfillReport;
-pub use self::index::{Index, IndexSettings, Worker, Workers};
+pub use self::index::{Depth, Index, IndexSettings, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
 pub use self::proofs::{Draft, Inclusion, Lookup, PARENTS_BYTES, Proof, ProofFailure, Proofs};
 pub use self::status::{Health, Report};

@@ -20,6 +20,8 @@ pub enum Update {
         transactions: Vec<Arc<PendingTransaction>>,
     },
     Swap(Arc<ReplayHandle>),
+    /// It has changed, and subscribers are to be told.
+    BlockList,
     /// A replay has ended.
     Replayed,
     Stop,

@@ -23,6 +23,9 @@ use crate::{contract, validate};
 /// The kind of key in which a plugin records what it would not index.
 pub const REJECTION_KIND: &str = "rejection";
 
+/// The kind of key under which a plugin reads the operator's block list.
+const BLOCK_LIST_KIND: &str = "block list";
+
 pub struct Plugin {
     linked: contract::PluginPre<Imports>,
     pub manifest: Manifest,
@@ -31,6 +34,7 @@ pub struct Plugin {
     pub wasm: Box<[u8]>,
     /// Whether it is the one that came with this binary.
     pub is_built_in: bool,
+    block_list_prefix: Option<Vec<u8>>,
     usage: Mutex<Usage>,
 }
 
@@ -87,6 +91,11 @@ impl Plugin {
         Ok(Self {
             linked,
             prefixes: Prefixes(manifest.prefixes.clone()),
+            block_list_prefix: (manifest
+                .key_kinds
+                .iter()
+                .find(|kind| kind.name == BLOCK_LIST_KIND))
+            .map(|kind| kind.prefix.clone()),
             manifest,
             sha256: sha256(wasm),
             wasm: wasm.into(),
@@ -114,6 +123,11 @@ impl Plugin {
     pub fn rejection_prefixes(&self) -> impl Iterator<Item = &[u8]> {
         let kinds = self.manifest.key_kinds.iter();
         (kinds.filter(|kind| kind.name == REJECTION_KIND)).map(|kind| &*kind.prefix)
+    }
+
+    /// `None` for a plugin that takes no notice of the list.
+    pub fn block_list_prefix(&self) -> Option<&[u8]> {
+        self.block_list_prefix.as_deref()
     }
 
     /// Fails unless the archive was scanned for all that the plugin wants.

@@ -3,6 +3,7 @@
 mod console;
 mod decode;
 mod logging;
+mod scaffold;
 mod status;
 mod verify;
 
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use indicatif::MultiProgress;
-use memo_index::{self as index, PluginFile, ReadCommand, Selection};
+use memo_index::{self as index, Hiding, PluginFile, ReadCommand, Selection};
 use memo_store::Backups;
 use tracing::{info, warn};
 
@@ -47,6 +48,9 @@ enum Command {
         #[arg(value_parser = paths::parser())]
         file: Option<PathBuf>,
     },
+    /// Stop showing transactions or addresses, on every route and stream
+    #[command(subcommand)]
+    Hide(HideCommand),
     /// Print a hash of the confirmed state, which is equal on hosts that agree
     Digest,
     /// Print confirmed actions as JSON Lines
@@ -66,7 +70,26 @@ enum Command {
 }
 
 #[derive(Subcommand)]
+enum HideCommand {
+    /// Hide these
+    Add(Entries),
+    /// Show these again
+    Remove(Entries),
+    /// Print what is hidden, one on each line
+    List,
+}
+
+#[derive(Args)]
+struct Entries {
+    /// Txids and addresses
+    #[arg(required = true, value_delimiter = ',')]
+    entries: Vec<String>,
+}
+
+#[derive(Subcommand)]
 enum PluginCommand {
+    /// Make a crate that adds an action and a route to the Memo plugin
+    New(scaffold::Arguments),
     /// Run a plugin over the archive and report what it would change
     Check(Candidate),
     /// Replay the archive with a plugin and switch to it; Ctrl-C cancels
@@ -151,6 +174,13 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
             plugin: file.as_deref().map(plugin_file).transpose()?,
             start_height: settings.start_block_height,
         },
+        Command::Plugin(PluginCommand::New(arguments)) => return scaffold::run(&arguments),
+        Command::Hide(command) => ReadCommand::Hide(match command {
+            HideCommand::Add(it) => Hiding::Add(it.entries),
+            HideCommand::Remove(it) => Hiding::Remove(it.entries),
+            HideCommand::List => Hiding::List,
+        })
+        .into(),
         Command::Digest => ReadCommand::Digest.into(),
         Command::Export(ExportArguments { from, to, kind }) => {
             ReadCommand::Export(Selection { from, to, kind }).into()

@@ -6,6 +6,7 @@ mod archive;
 mod backups;
 mod database;
 mod folder;
+mod hidden;
 mod plugins;
 mod state;
 mod store;
@@ -15,6 +16,7 @@ pub use self::archive::{Archive, Chain, Gaps, RescanProgress};
 pub use self::backups::Backups;
 pub use self::database::damage::DamagedArchive;
 pub use self::folder::{DataFolder, FORMAT};
+pub use self::hidden::Hidden;
 pub use self::plugins::{PluginRegistry, Plugins, RegistryEntry};
 pub use self::state::{
     BATCH_BYTES, Committer, Compactor, Generation, Layer, RowCache, SharedLayer, Stack, State,

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use crate::archive::Archive;
 use crate::backups::Backups;
 use crate::database::{Database, damage};
+use crate::hidden::Hidden;
 use crate::plugins::Plugins;
 use crate::state::State;
 use crate::watch::StorageWatch;
@@ -20,6 +21,7 @@ pub struct Store {
     pub state: State,
     pub plugins: Plugins,
     pub backups: Backups,
+    pub hidden: Hidden,
     database: Arc<Database>,
 }
 
@@ -37,6 +39,7 @@ impl Store {
             state: State(database.clone()),
             plugins: Plugins(database.clone()),
             backups: Backups(database.clone()),
+            hidden: Hidden(database.clone()),
             database,
         })
     }

@@ -1,9 +1,10 @@
 /** @import * as Api from "./types.js" */
 /** @import { Wanted } from "../verify/types.js" */
 /** @import { Query } from "./http.js" */
+import { readActions } from './actions.js';
 import { Checker } from './checker.js';
 import { LiveFeed } from './feed.js';
-import { ApiError, Http } from './http.js';
+import { ApiError, Http, isRefusal } from './http.js';
 import { List } from './list.js';
 
 /** A host's `/v1`. Methods are named as its OpenAPI operations, and lists run newest first. */
@@ -45,6 +46,33 @@ export class MemoClient {
       options,
       this.#checker,
     );
+  }
+
+  /**
+   * Each action once and in order, with a checkpoint to store. It reconnects until the loop is left.
+   * @param {Api.Filters} [filters]
+   * @param {Api.ActionOptions} [options]
+   * @returns {AsyncGenerator<Api.ActionStep, void, undefined>}
+   */
+  actions(filters, options = {}) {
+    const query = { ...filters, viewer: filters?.viewer ?? this.#viewer };
+    return readActions(
+      {
+        open: (start, signal) => this.#http.open(['events'], { ...query, ...start }, signal),
+        findGone: (txids, signal) => this.#findGone(txids, signal),
+        checker: this.#checker,
+      },
+      options,
+    );
+  }
+
+  /**
+   * Totals, and counts for each day.
+   * @param {Api.RequestOptions & Api.TimeRange} [options]
+   * @returns {Promise<Api.Stats>}
+   */
+  stats(options) {
+    return this.#get(['stats'], options);
   }
 
   /**
@@ -97,9 +125,10 @@ export class MemoClient {
   }
 
   /**
-   * A Memo transaction, whose `raw` and `spent` suit `decodeTransaction`.
+   * A Memo transaction, whose `raw` and `spent` suit `decodeTransaction`. With `wait`, the host
+   * gives it up to so many seconds, 30 at most, to reach `status`.
    * @param {string} txid
-   * @param {Api.RequestOptions} [options]
+   * @param {Api.RequestOptions & { wait?: number, status?: Api.Status }} [options]
    * @returns {Promise<Api.Transaction>}
    */
   transaction(txid, options) {
@@ -121,7 +150,7 @@ export class MemoClient {
 
   /**
    * Posts, topic messages, reposts and polls; no replies.
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   recentPosts(options) {
@@ -130,7 +159,7 @@ export class MemoClient {
 
   /**
    * The posts of a period with the most likes or tips.
-   * @param {Api.ListOptions & { by?: "likes" | "tips", period?: "day" | "week" | "month" }} [options]
+   * @param {Api.TimedListOptions & { by?: "likes" | "tips", period?: Api.Period }} [options]
    * @returns {List<Api.Post>}
    */
   topPosts(options) {
@@ -140,7 +169,7 @@ export class MemoClient {
   /**
    * All replies under a post, each followed by its own, oldest first.
    * @param {string} txid
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   thread(txid, options) {
@@ -150,7 +179,7 @@ export class MemoClient {
   /**
    * A post's likes, repeats included.
    * @param {string} txid
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Like>}
    */
   likes(txid, options) {
@@ -160,7 +189,7 @@ export class MemoClient {
   /**
    * The mined likes that paid a post's author.
    * @param {string} txid
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Like>}
    */
   tips(txid, options) {
@@ -170,7 +199,7 @@ export class MemoClient {
   /**
    * A post's reposts.
    * @param {string} txid
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   reposts(txid, options) {
@@ -180,17 +209,69 @@ export class MemoClient {
   /**
    * An account's posts.
    * @param {string} address
-   * @param {Api.ListOptions & { replies?: "exclude" | "include" | "only" }} [options]
+   * @param {Api.TimedListOptions & { replies?: "exclude" | "include" | "only", linked?: boolean }} [options]
    * @returns {List<Api.Post>}
    */
   accountPosts(address, options) {
-    return this.#listPosts(['accounts', address, 'posts'], options, { author: address });
+    return this.#listPosts(
+      ['accounts', address, 'posts'],
+      options,
+      options?.linked ? {} : { author: address },
+    );
+  }
+
+  /**
+   * All that an account has done.
+   * @param {string} address
+   * @param {Api.TimedListOptions & Pick<Api.Filters, "action">} [options]
+   * @returns {List<Api.AccountAction>}
+   */
+  accountActions(address, options) {
+    return this.#list(['accounts', address, 'actions'], options);
+  }
+
+  /**
+   * The requests to link an account as a child or a parent, each with its state.
+   * @param {string} address
+   * @param {Api.TimedListOptions} [options]
+   * @returns {List<Api.AccountLink>}
+   */
+  links(address, options) {
+    return this.#list(['accounts', address, 'links'], options);
+  }
+
+  /**
+   * The accounts with the most followers, tips or posts.
+   * @param {Api.ListOptions & { by?: "followers" | "tips" | "posts" }} [options]
+   * @returns {List<Api.Account>}
+   */
+  topAccounts(options) {
+    return this.#list(['accounts', 'top'], options);
+  }
+
+  /**
+   * The tags of a period with the most posts.
+   * @param {Api.TimedListOptions & { period?: Api.Period }} [options]
+   * @returns {List<Api.Tag>}
+   */
+  topTags(options) {
+    return this.#list(['tags', 'top'], options);
+  }
+
+  /**
+   * The posts and replies that have a tag.
+   * @param {string} tag With or without its `#`.
+   * @param {Api.TimedListOptions} [options]
+   * @returns {List<Api.Post>}
+   */
+  tagPosts(tag, options) {
+    return this.#listPosts(['tags', tag, 'posts'], options);
   }
 
   /**
    * Posts by those whom an account follows.
    * @param {string} address
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   followingFeed(address, options) {
@@ -200,7 +281,7 @@ export class MemoClient {
   /**
    * What others did to an account and its posts.
    * @param {string} address
-   * @param {Api.ListOptions & { type?: readonly Api.NotificationType[] }} [options]
+   * @param {Api.TimedListOptions & { type?: readonly Api.NotificationType[] }} [options]
    * @returns {List<Api.Notification>}
    */
   notifications(address, options) {
@@ -210,7 +291,7 @@ export class MemoClient {
   /**
    * Who follows an account.
    * @param {string} address
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Link>}
    */
   followers(address, options) {
@@ -220,7 +301,7 @@ export class MemoClient {
   /**
    * Whom an account follows.
    * @param {string} address
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Link>}
    */
   following(address, options) {
@@ -230,7 +311,7 @@ export class MemoClient {
   /**
    * Whom an account mutes.
    * @param {string} address
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Link>}
    */
   mutes(address, options) {
@@ -240,7 +321,7 @@ export class MemoClient {
   /**
    * The labels that an account has given to others.
    * @param {string} address
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Link>}
    */
   aliases(address, options) {
@@ -260,7 +341,7 @@ export class MemoClient {
   /**
    * Payments with a note, from or to an account.
    * @param {string} address
-   * @param {Api.ListOptions & { direction?: "both" | "sent" | "received" }} [options]
+   * @param {Api.TimedListOptions & { direction?: "both" | "sent" | "received" }} [options]
    * @returns {List<Api.Send>}
    */
   sends(address, options) {
@@ -279,7 +360,7 @@ export class MemoClient {
   /**
    * A topic's posts.
    * @param {string} topic
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   topicPosts(topic, options) {
@@ -289,7 +370,7 @@ export class MemoClient {
   /**
    * Who follows a topic.
    * @param {string} topic
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Link>}
    */
   topicFollowers(topic, options) {
@@ -298,7 +379,7 @@ export class MemoClient {
 
   /**
    * Polls with their tallies.
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   polls(options) {
@@ -308,7 +389,7 @@ export class MemoClient {
   /**
    * A poll's votes, uncounted repeats included.
    * @param {string} txid
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Vote>}
    */
   votes(txid, options) {
@@ -318,7 +399,7 @@ export class MemoClient {
   /**
    * Posts, replies and polls by their text.
    * @param {string} q
-   * @param {Api.ListOptions} [options]
+   * @param {Api.TimedListOptions} [options]
    * @returns {List<Api.Post>}
    */
   searchPosts(q, options) {
@@ -427,11 +508,34 @@ export class MemoClient {
    * @returns {List<Api.Post>}
    */
   #listPosts(path, options, wanted) {
-    return new List(async (cursor) => {
-      /** @type {Api.Page<Api.Post>} */
-      const page = await this.#get(path, { ...options, cursor: cursor ?? options?.cursor });
-      return { ...page, items: await this.#checked(page.items, options, wanted) };
-    });
+    const query = { ...options, viewer: options?.viewer ?? this.#viewer, signal: undefined };
+    return new List(
+      async (cursor) => {
+        /** @type {Api.Page<Api.Post>} */
+        const page = await this.#get(path, { ...options, cursor: cursor ?? options?.cursor });
+        return { ...page, items: await this.#checked(page.items, options, wanted) };
+      },
+      () => this.#http.url(path, { ...query, format: 'atom' }),
+    );
+  }
+
+  /**
+   * Those that are neither pending nor mined, or null while the host cannot tell.
+   * @param {string[]} txids
+   * @param {AbortSignal} signal
+   */
+  async #findGone(txids, signal) {
+    const { mempool, height, nodeHeight } = await this.status({ signal });
+    if (mempool.state !== 'live' || height !== nodeHeight) return null;
+    /** @type {Set<string>} */
+    const gone = new Set();
+    for (const txid of txids) {
+      await this.transaction(txid, { signal }).catch((/** @type {unknown} */ error) => {
+        if (!isRefusal(error)) throw error;
+        gone.add(txid);
+      });
+    }
+    return gone;
   }
 
   /**

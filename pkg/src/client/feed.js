@@ -1,14 +1,17 @@
 /** @import { Checker } from "./checker.js" */
-/** @import { ActionEvent, FeedOptions, FeedState, LiveEvent, Post } from "./types.js" */
+/** @import { ActionEvent, FeedOptions, FeedState, Post } from "./types.js" */
 import { ApiError, isRefusal } from './http.js';
-import { EventParser } from './sse.js';
+import {
+  EventParser,
+  abortIfSilent,
+  actionOf,
+  lostConnection,
+  readerOf,
+  retryDelay,
+} from './sse.js';
 import { Timeline } from './timeline.js';
 
 const DEFAULT_LIMIT = 5000;
-const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 15_000;
-/** Three of the host's heartbeats. */
-const SILENCE_MS = 45_000;
 
 /** @typedef {(lastEventId: string | undefined, signal: AbortSignal) => Promise<Response>} Open */
 
@@ -39,6 +42,7 @@ export class LiveFeed {
     this.#checker = checker;
     this.#open = open;
     this.#options = options;
+    this.#lastId = options.lastEventId || undefined;
     this.#timeline = new Timeline(options.limit ?? DEFAULT_LIMIT);
     void this.#connect();
   }
@@ -57,6 +61,14 @@ export class LiveFeed {
    */
   get actions() {
     return this.#timeline.actions;
+  }
+
+  /**
+   * Where the stream stands. Inside `onEvent`, that is just after the event.
+   * @returns {string | undefined}
+   */
+  get lastEventId() {
+    return this.#lastId;
   }
 
   /** @returns {FeedState} */
@@ -115,15 +127,9 @@ export class LiveFeed {
     const mayRetry = !isRefusal(error);
     this.#stop(mayRetry ? 'connecting' : 'closed');
 
-    this.#error =
-      error instanceof ApiError
-        ? error
-        : new ApiError('network', 'the connection was lost', { cause: error });
-    if (mayRetry) {
-      const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-      // At random, so that a restarted host's readers do not all return at once.
-      this.#timer = setTimeout(() => void this.#connect(), longest * (0.5 + Math.random() / 2));
-    }
+    this.#error = lostConnection(error);
+    if (mayRetry)
+      this.#timer = setTimeout(() => void this.#connect(), retryDelay(this.#failures++));
     this.#changed();
   }
 
@@ -131,10 +137,7 @@ export class LiveFeed {
   async #listen(connection) {
     const { signal } = connection;
     this.#expectData(connection);
-    const { body, headers, status, url } = await this.#open(this.#lastId, signal);
-    if (!body || !headers.get('content-type')?.startsWith('text/event-stream')) {
-      throw new ApiError('badResponse', `${url} is not an event stream`, { status });
-    }
+    const [reader, parser] = [readerOf(await this.#open(this.#lastId, signal)), new EventParser()];
     signal.throwIfAborted();
     this.#state = 'open';
     this.#error = undefined;
@@ -142,18 +145,18 @@ export class LiveFeed {
     void this.#load(connection);
     this.#changed();
 
-    const [reader, parser] = [body.getReader(), new EventParser()];
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       signal.throwIfAborted();
       this.#expectData(connection);
       let isNews = false;
-      const events = parser.read(chunk.value);
-      for (const event of this.#checker
-        ? await checked([...events], this.#checker, signal)
-        : events) {
+      const events = parser.readAll(chunk.value);
+      await this.#checker?.mark(events.flatMap(actionOf), 'events', signal);
+      signal.throwIfAborted();
+      for (const [event, id] of events) {
+        if (actionOf([event]).some((it) => this.#checker?.keeps(it) === false)) continue;
         isNews = true;
         this.#timeline.fold(event);
-        this.#lastId = parser.lastId ?? this.#lastId;
+        this.#lastId = id ?? this.#lastId;
         if (event.name === 'reset' || event.name === 'plugin') void this.#load(connection);
         guard(() => this.#options.onEvent?.(event));
         signal.throwIfAborted();
@@ -166,9 +169,7 @@ export class LiveFeed {
   /** @param {AbortController} connection */
   #expectData(connection) {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      connection.abort(new ApiError('network', 'the host has gone silent'));
-    }, SILENCE_MS);
+    this.#timer = abortIfSilent(connection);
   }
 
   /**
@@ -198,19 +199,6 @@ export class LiveFeed {
   #changed() {
     guard(() => this.#options.onChange?.(this));
   }
-}
-
-/**
- * @param {LiveEvent[]} events
- * @param {Checker} checker
- * @param {AbortSignal} signal
- */
-async function checked(events, checker, signal) {
-  const actionOf = (/** @type {LiveEvent} */ it) =>
-    it.name === 'pending' || it.name === 'confirmed' || it.name === 'final' ? [it.data] : [];
-  await checker.mark(events.flatMap(actionOf), 'events', signal);
-  signal.throwIfAborted();
-  return events.filter((it) => actionOf(it).every((action) => checker.keeps(action)));
 }
 
 /**

@@ -2,7 +2,7 @@
 
 /** @import { ApiErrorCode, Fetch } from "./types.js" */
 
-/** @typedef {Record<string, string | number | readonly string[] | null | undefined>} Query */
+/** @typedef {Record<string, string | number | boolean | Date | readonly string[] | null | undefined>} Query */
 
 /** A request that failed. One that was aborted rejects with its signal's reason instead. */
 export class ApiError extends Error {
@@ -59,7 +59,7 @@ export class Http {
    * @returns {Promise<Response>} A successful one.
    */
   async open(path, query, signal, body) {
-    const url = this.#url(path, query);
+    const url = this.url(path, query);
     // Browsers refuse a `fetch` that is called as a method of something else.
     const fetch = this.#fetch;
     const post = body && {
@@ -97,10 +97,11 @@ export class Http {
    * @param {string[]} path
    * @param {Query} query
    */
-  #url(path, query) {
+  url(path, query) {
     const url = new URL(this.#base + path.map(segment).join('/'));
     for (const [name, value] of Object.entries(query)) {
-      for (const one of [value ?? []].flat()) url.searchParams.append(name, String(one));
+      for (const one of [value ?? []].flat())
+        url.searchParams.append(name, String(one instanceof Date ? one.getTime() : one));
     }
     return url;
   }

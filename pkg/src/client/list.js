@@ -8,10 +8,23 @@
  */
 export class List {
   #fetchPage;
+  #atomUrl;
 
-  /** @param {(cursor: string | undefined) => Promise<Page<Item> & Extra>} fetchPage */
-  constructor(fetchPage) {
+  /**
+   * @param {(cursor: string | undefined) => Promise<Page<Item> & Extra>} fetchPage
+   * @param {() => URL} [atomUrl]
+   */
+  constructor(fetchPage, atomUrl) {
+    this.#atomUrl = atomUrl;
     this.#fetchPage = fetchPage;
+  }
+
+  /**
+   * For a list of posts, where a feed reader finds it.
+   * @returns {string | undefined}
+   */
+  get atomUrl() {
+    return this.#atomUrl?.().href;
   }
 
   /**

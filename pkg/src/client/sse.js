@@ -2,8 +2,53 @@
 
 /** @import { LiveEvent } from "./types.js" */
 import { TextDecoder } from '../decoder/utf8.js';
+import { ApiError } from './http.js';
 
 const LINE_FEED = 0x0a;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 15_000;
+/** Three of the host's heartbeats. */
+const SILENCE_MS = 45_000;
+
+/** @param {Response} response */
+export function readerOf({ body, headers, status, url }) {
+  if (body && headers.get('content-type')?.startsWith('text/event-stream')) return body.getReader();
+  throw new ApiError('badResponse', `${url} is not an event stream`, { status });
+}
+
+/**
+ * Partly random, so that a restarted host's readers do not all return at once.
+ * @param {number} failures How many came before this one, in a row.
+ */
+export function retryDelay(failures) {
+  return Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2);
+}
+
+/**
+ * Returns a timer, to be cleared when data comes.
+ * @param {AbortController} connection
+ */
+export function abortIfSilent(connection) {
+  return setTimeout(
+    () => connection.abort(new ApiError('network', 'the host has gone silent')),
+    SILENCE_MS,
+  );
+}
+
+/** @param {unknown} cause */
+export function lostConnection(cause) {
+  return cause instanceof ApiError
+    ? cause
+    : new ApiError('network', 'the connection was lost', { cause });
+}
+
+/**
+ * The action that an event shows, in a list of one or none.
+ * @param {[LiveEvent, unknown?]} event
+ */
+export function actionOf([{ name, data }]) {
+  return name === 'pending' || name === 'confirmed' || name === 'final' ? [data] : [];
+}
 
 /** Turns a stream's bytes, however they are cut, into events. */
 export class EventParser {
@@ -12,11 +57,22 @@ export class EventParser {
    * @type {string | undefined}
    */
   lastId;
+  /** @type {string | undefined} Where the stream began. */
+  firstId;
   #decoder = new TextDecoder();
   /** @type {Uint8Array[]} The start of a line, which may end in the middle of a character. */
   #rest = [];
   /** @type {Map<string, string>} */
   #fields = new Map();
+
+  /**
+   * Each with the stream's id just after it.
+   * @param {Uint8Array} chunk
+   * @returns {[LiveEvent, string | undefined][]}
+   */
+  readAll(chunk) {
+    return Array.from(this.read(chunk), (event) => [event, this.lastId]);
+  }
 
   /**
    * @param {Uint8Array} chunk
@@ -35,6 +91,7 @@ export class EventParser {
       this.#fields.clear();
       /** @type {unknown} */
       const data = json && JSON.parse(json);
+      this.firstId ??= id;
       this.lastId = id ?? this.lastId;
       if (data) yield /** @type {LiveEvent} */ ({ name, data });
     }

@@ -3,6 +3,7 @@
 
 /** @import { Action, ActionName, ChainName, DecodedTransaction, Network } from "../decoder/types.js" */
 /** @import { Mined } from "../verify/types.js" */
+/** @import { ApiError } from "./http.js" */
 /** @import { LiveFeed } from "./feed.js" */
 
 /** @typedef {(url: URL, init: { signal: AbortSignal | null, method?: string, headers?: Record<string, string>, body?: string }) => Promise<Response>} Fetch */
@@ -27,6 +28,15 @@
  * `limit` is a page's size, from 1 to 100, and `cursor` is where to start.
  * @typedef {RequestOptions & { limit?: number | undefined, cursor?: string | undefined }} ListOptions
  */
+
+/**
+ * By the `time` that each item shows, with `until` left out. Each is Unix milliseconds, a `Date`, or RFC 3339.
+ * @typedef {{ since?: number | string | Date | undefined, until?: number | string | Date | undefined }} TimeRange
+ */
+
+/** @typedef {ListOptions & TimeRange} TimedListOptions */
+
+/** @typedef {"day" | "week" | "month"} Period */
 
 /** @typedef {"badRequest" | "notFound" | "unavailable" | "network" | "badResponse"} ApiErrorCode */
 
@@ -101,7 +111,7 @@
 
 /** @typedef {Stamp & { address: string, recipient: Author | null, satoshis: number | null, text: string }} Send */
 
-/** @typedef {"reply" | "like" | "repost" | "vote" | "follow" | "send"} NotificationType */
+/** @typedef {"reply" | "like" | "repost" | "vote" | "follow" | "send" | "mention"} NotificationType */
 
 /**
  * @typedef {Stamp & {
@@ -130,6 +140,31 @@
  * @property {Timing} active
  * @property {boolean | null} followed By the viewer.
  */
+
+/**
+ * `request`, `accept` and `revoke` are txids, and `account` is the other of the two. The timing is the request's.
+ * @typedef {Timing & {
+ *   child: string,
+ *   parent: string,
+ *   state: "requested" | "active" | "revoked",
+ *   pending: boolean,
+ *   request: string,
+ *   accept: string | null,
+ *   revoke: string | null,
+ *   account: Author,
+ * }} AccountLink
+ */
+
+/** @typedef {Action & Stamp & { reference?: string, satoshis?: number, truncated?: boolean }} AccountAction */
+
+/** @typedef {{ name: string, counts: { posts: number } }} Tag */
+
+/**
+ * `accounts` are those that acted for the first time.
+ * @typedef {{ actions: number, posts: number, replies: number, likes: number, follows: number, accounts: number, tips: number }} Counts
+ */
+
+/** @typedef {{ totals: Counts, days: (Counts & { date: string, time: number })[] }} Stats */
 
 /** @typedef {{ posts: Page<Post>, people: Page<Account>, topics: Page<Topic> }} SearchResults */
 
@@ -174,6 +209,7 @@
  * @property {ActionName | readonly ActionName[] | undefined} [action]
  * @property {string | readonly string[] | undefined} [account] Actions by this address.
  * @property {string | readonly string[] | undefined} [topic]
+ * @property {string | readonly string[] | undefined} [tag] Posts and replies with this `#tag`.
  * @property {string | readonly string[] | undefined} [thread] This post and all that is under it.
  * @property {string | readonly string[] | undefined} [following] Actions by those whom it follows.
  * @property {string | readonly string[] | undefined} [notifications] What this address is notified of.
@@ -202,7 +238,26 @@
  *   which the filters must cover. It is called on each connection, and after a `reset` or a new plugin.
  * @property {(feed: LiveFeed) => void} [onChange] Called once for events that arrive together.
  * @property {(event: LiveEvent) => void} [onEvent] Called for each event, once it is folded in.
+ * @property {string | undefined} [lastEventId] An earlier feed's, to resume from.
  * @property {number} [limit] How many posts, and how many actions, are kept. 5,000 by default.
+ */
+
+/**
+ * @typedef {object} ActionOptions
+ * @property {Status | undefined} [depth] How far an action must have come. `confirmed` by default.
+ * @property {string | null | undefined} [checkpoint] That of the last step that was handled.
+ * @property {number | undefined} [fromHeight] The first block, if there is no checkpoint. By default, the next one.
+ * @property {AbortSignal | undefined} [signal]
+ * @property {(error: ApiError) => void} [onRetry] Hears why it is about to connect again.
+ */
+
+/**
+ * A retraction undoes an earlier `action`. `progress` only moves the checkpoint.
+ * @typedef {{ checkpoint: string } & (
+ *   | { name: "action", action: ActionEvent }
+ *   | { name: "retracted", action: Partial<ActionEvent> & { txid: string, vout: number } }
+ *   | { name: "progress", action?: undefined }
+ * )} ActionStep
  */
 
 export {};

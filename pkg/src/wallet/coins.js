@@ -188,7 +188,7 @@ function explainShortage(make, withheld) {
     return make();
   } catch (error) {
     if (withheld > 0 && hasCode(error, 'insufficientFunds')) {
-      error.message += `, or use a host whose node is not pruned: ${withheld} more of its coins cannot be checked for tokens here`;
+      error.message += `, or use another host: ${withheld} more of its coins cannot be checked for tokens here, as their transactions are pruned or hidden`;
     }
     throw error;
   }

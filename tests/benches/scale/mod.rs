@@ -1,6 +1,7 @@
 //! A host that holds a history of mainnet's shape, beside one that holds a tenth of it.
 
 mod handlers;
+pub mod queries;
 mod reads;
 
 use std::time::{Duration, Instant};
@@ -126,35 +127,38 @@ fn settled_disk_use(host: &Host) -> f64 {
     }
 }
 
-fn swap(host: &Host) -> Swaps {
-    let swap_to = |wasm: &[u8]| {
-        fs::write(host.folder().join("next.wasm"), wasm).unwrap();
-        let mut command = host.spawn(&["plugin", "swap", "next.wasm"]);
-        let mut is_done = move || {
-            command
-                .try_wait()
-                .unwrap()
-                .inspect(|it| assert!(it.success()))
-                .is_some()
-        };
-        // Compiling the plugin is not replaying.
-        while host.status()["replay"].is_null() {
-            assert!(!is_done(), "there was no replay");
-            thread::sleep(Duration::from_millis(2));
-        }
-        is_done
+/// Returns once the replay has begun, with a test of whether it has ended.
+fn start_swap(host: &Host, wasm: &[u8]) -> impl FnMut() -> bool + use<> {
+    fs::write(host.folder().join("next.wasm"), wasm).unwrap();
+    let mut command = host.spawn(&["plugin", "swap", "next.wasm"]);
+    let mut is_done = move || {
+        (command.try_wait().unwrap())
+            .inspect(|it| assert!(it.success()))
+            .is_some()
     };
-    let (mut is_done, started) = (swap_to(example()), Instant::now());
+    // Compiling the plugin is not replaying.
+    while host.status()["replay"].is_null() {
+        assert!(!is_done(), "there was no replay");
+        thread::sleep(Duration::from_millis(2));
+    }
+    is_done
+}
+
+fn time_replay(host: &Host, wasm: &[u8]) -> Duration {
+    let (mut is_done, started) = (start_swap(host, wasm), Instant::now());
     while !is_done() {
         thread::sleep(Duration::from_millis(10));
     }
-    let replay = started.elapsed();
+    started.elapsed()
+}
 
+fn swap(host: &Host) -> Swaps {
+    let replay = time_replay(host, example());
     settled_disk_use(host);
     let resting = Instant::now();
     let at_rest = reads::latencies_until(host, || resting.elapsed() > Duration::from_secs(3));
     let renamed = memo_testkit::plugins::patched(example(), "memo-bookmarks", "memo-bookmark2");
-    let mut during = reads::latencies_until(host, swap_to(&renamed));
+    let mut during = reads::latencies_until(host, start_swap(host, &renamed));
     let mut settled = settling(host);
     during.extend(reads::latencies_until(host, || settled().is_some()));
     Swaps {

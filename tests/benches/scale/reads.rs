@@ -169,7 +169,7 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
 
 /// Puts the database in the system's cache, so that reads time the host and not the disk. A
 /// virtual machine may take back what has been idle for seconds.
-fn page_in(host: &Host) {
+pub fn page_in(host: &Host) {
     for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
         fs::read(file.unwrap().path()).unwrap();
     }
@@ -209,14 +209,14 @@ fn throughput(host: &Host, urls: &[String]) -> f64 {
 }
 
 /// In milliseconds.
-fn time(host: &Host, url: &str) -> f64 {
+pub fn time(host: &Host, url: &str) -> f64 {
     let started = Instant::now();
     let reply = host.get(url);
     assert_eq!(reply.status, 200, "{url}: {}", reply.body);
     started.elapsed().as_secs_f64() * 1000.0
 }
 
-fn quantile(times: &[f64], share: f64) -> f64 {
+pub fn quantile(times: &[f64], share: f64) -> f64 {
     let mut sorted = times.to_vec();
     sorted.sort_by(f64::total_cmp);
     sorted[((sorted.len() - 1) as f64 * share).round() as usize]

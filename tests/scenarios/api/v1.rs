@@ -240,7 +240,8 @@ fn every_documented_route_answers_with_the_fields_that_it_promises() {
             .map_or(schema, |name| document.pointer(&name[1..]).unwrap());
         let url = (path.replace("{txid}", &told.tx("poll, single").to_string()))
             .replace("{address}", told.address("alice"))
-            .replace("{topic}", "gardening");
+            .replace("{topic}", "gardening")
+            .replace("{tag}", "tea");
         let body = told.host.json(&format!("{url}?q=e"));
         for field in schema["required"].as_array().unwrap() {
             assert!(

@@ -142,6 +142,11 @@ fn assert_upgrades(host: Host) {
     let (_, before) = &recorded_replies()[&account];
     assert!(before.contains(r#""tips":42000"#), "{before}");
     assert_eq!(host.json(&account)["tips"], 7000);
+    assert_ne!(
+        host.json(&format!("{account}/actions"))["items"][0],
+        serde_json::Value::Null
+    );
+    assert!(host.json("/v1/stats")["totals"]["tips"].as_u64() > Some(7000));
     let story = Story::load();
     let of_story = |url: &String| {
         (story.txs.keys()).any(|txid| url.contains(&txid.to_string()))

@@ -5,6 +5,7 @@ mod interruptions;
 mod refusals;
 mod rescan;
 mod sandbox;
+mod scaffold;
 mod swap;
 
 use memo_testkit::{Host, SimNode, Txid};

@@ -27,6 +27,9 @@ pub struct Language {
 }
 
 impl Language {
+    /// The rank of the commonest tag.
+    pub const FIRST_TAG: usize = 25;
+
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let word = |rank: usize| -> String {
@@ -44,6 +47,13 @@ impl Language {
         Self {
             words: (0..WORDS).map(word).collect(),
         }
+    }
+
+    /// Makes one word in a hundred a tag, and a rare one an address.
+    pub fn with_tags(mut self) -> Self {
+        (self.words.iter_mut().skip(Self::FIRST_TAG).step_by(100)).for_each(|it| it.insert(0, '#'));
+        self.words[100] = super::Account::new(0).address("bchreg");
+        self
     }
 
     /// Rank 0 is the commonest.

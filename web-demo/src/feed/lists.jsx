@@ -7,6 +7,7 @@ import { TopicFollowButton } from '../posting/ties.jsx';
 import { PostBox } from '../posting/post-box.jsx';
 import { link } from '../routes.js';
 import { Tabs } from '../ui/widgets.jsx';
+import { DatedPosts } from './dated-posts.jsx';
 import { LiveList } from './live-list.jsx';
 import { PersonRow } from './people.jsx';
 import { PostList } from './post.jsx';
@@ -44,7 +45,7 @@ export function Latest() {
     <>
       <TabTitle>Latest posts</TabTitle>
       <PostBox />
-      <PostList
+      <DatedPosts
         from={(api, options) => api.recentPosts(options)}
         empty="No posts yet. They will appear as they are sent."
       />
@@ -104,7 +105,7 @@ export function Topic({ query }) {
         <TopicFollowButton topic={name} isFollowed={topic?.followed ?? false} />
       </div>
       <PostBox topic={name} />
-      <PostList
+      <DatedPosts
         from={(api, options) => api.topicPosts(name, options)}
         empty="No posts in this topic."
       />

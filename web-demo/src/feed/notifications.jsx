@@ -25,7 +25,9 @@ const DEEDS = {
   vote: 'Voted',
   follow: 'Followed you',
   send: 'Sent you',
+  mention: 'Mentioned you',
 };
+const TYPES = /** @type {NotificationType[]} */ (Object.keys(DEEDS));
 
 const seenName = (/** @type {string} */ address) => `memo-seen-${address}`;
 const seenBy = (/** @type {string} */ address) =>
@@ -36,7 +38,9 @@ const seenBy = (/** @type {string} */ address) =>
  * @param {number} limit
  */
 function useNewest(address, limit) {
-  const { value } = useLive((api, signal) => api.notifications(address, { limit, signal }).page());
+  const { value } = useLive((api, signal) =>
+    api.notifications(address, { type: TYPES, limit, signal }).page(),
+  );
   return value?.items.map(actionKey);
 }
 
@@ -67,10 +71,10 @@ export function Notifications({ viewer }) {
     <>
       <h1>Notifications</h1>
       <LiveList
-        from={(api, options) => api.notifications(viewer, options)}
+        from={(api, options) => api.notifications(viewer, { ...options, type: TYPES })}
         keyOf={actionKey}
         order="newest"
-        empty="Replies, likes, tips and new followers will appear here."
+        empty="Replies, mentions, likes, tips and new followers will appear here."
       >
         {(it) => <NotificationEntry notification={it} isNew={isNew(actionKey(it))} />}
       </LiveList>
@@ -91,7 +95,7 @@ function NotificationEntry({ notification, isNew }) {
   return (
     <Entry action={notification} kind="Notification from">
       <p class="row">
-        {type === 'reply' || type === 'repost' ? (
+        {type === 'reply' || type === 'repost' || type === 'mention' ? (
           <a href={link('post', { txid })}>
             <strong>{deed}</strong>
           </a>

@@ -78,6 +78,7 @@ export function PersonRow({ account }) {
         <UserText text={account.profile} />
         <p class="muted small">
           {count(account.counts.posts, 'post')} · {count(account.counts.followers, 'follower')}
+          {account.tips > 0 && ` · ${count(account.tips, 'sat')} in tips`}
         </p>
       </div>
     </div>

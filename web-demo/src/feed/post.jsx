@@ -49,7 +49,7 @@ export function PostEntry({ post, showsParent = true, ...place }) {
           Replying to <ReferenceLink to={parent} />
         </p>
       )}
-      <UserText text={post.text} class="post-text" />
+      <UserText text={post.text} class="post-text" isPost />
       {post.textHex && <p class="muted small">Some of this text is not valid UTF-8.</p>}
       {repostOf && <Quote lead="Reposted from" post={repostOf} />}
       {post.poll && <PollBars post={post} poll={post.poll} />}

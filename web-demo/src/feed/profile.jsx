@@ -8,10 +8,11 @@ import { link } from '../routes.js';
 import { number } from '../ui/format.js';
 import { UserText } from '../ui/user-text.jsx';
 import { Badge, Tabs } from '../ui/widgets.jsx';
+import { ActionList, LinkList } from './activity.jsx';
+import { DatedPosts } from './dated-posts.jsx';
 import { Entry } from './entry.jsx';
 import { LiveList } from './live-list.jsx';
 import { Avatar, PictureOffer, displayName } from './people.jsx';
-import { PostList } from './post.jsx';
 
 /** @import { Account, Link } from '#pkg/client.js' */
 /** @import { Source } from './live-list.jsx' */
@@ -21,13 +22,27 @@ export function Profile({ query }) {
   const address = query.get('address') ?? '';
   // If this fails, the list below says why.
   const { value: account } = useLive((api, signal) => api.account(address, { signal }));
+  const { value: links } = useLive((api, signal) => api.links(address, { signal }).page());
+  const linked = query.get('linked') === 'true';
   const lists = {
     Posts: (
-      <PostList
-        from={(api, options) => api.accountPosts(address, { ...options, replies: 'include' })}
-        empty="No posts yet."
-      />
+      <>
+        {(linked || !!links?.items.some((it) => it.state === 'active')) && (
+          <p class="small">
+            <a href={link('account', { address, linked: linked ? '' : 'true' })}>
+              {linked ? 'Leave out' : 'Include'} the posts of its linked accounts
+            </a>
+          </p>
+        )}
+        <DatedPosts
+          from={(api, options) =>
+            api.accountPosts(address, { ...options, replies: 'include', linked })
+          }
+          empty="No posts yet."
+        />
+      </>
     ),
+    Activity: <ActionList address={address} />,
     Followers: (
       <TieList
         from={(api, options) => api.followers(address, options)}
@@ -49,6 +64,7 @@ export function Profile({ query }) {
         empty="Mutes nobody."
       />
     ),
+    Links: <LinkList address={address} />,
   };
   const tabs = /** @type {(keyof typeof lists)[]} */ (Object.keys(lists));
   const chosen = tabs.find((tab) => tab.toLowerCase() === query.get('tab')) ?? 'Posts';

@@ -6,10 +6,10 @@ import { age, count } from '../ui/format.js';
 import { Card } from '../ui/widgets.jsx';
 import { LiveList } from './live-list.jsx';
 
-/** @import { Topic } from '#pkg/client.js' */
+/** @import { Tag, Topic } from '#pkg/client.js' */
 /** @import { Source } from './live-list.jsx' */
 
-const IN_A_CARD = 6;
+export const IN_A_CARD = 6;
 
 /** @param {{ name: string, class?: string }} props */
 export function TopicLink({ name, class: className = 'topic-link' }) {
@@ -47,13 +47,22 @@ export function TopicList({ from, empty }) {
 /** @param {{ title: string, from: Source<Topic> }} props */
 export function TopicCard({ title, from }) {
   const { value } = useLive((api, signal) => from(api, { limit: IN_A_CARD, signal }).page());
-  if (!value?.items.length) return null;
+  return (
+    <CountsCard title={title} items={value?.items} linkTo={(name) => link('topic', { name })} />
+  );
+}
+
+/** @param {{ title: string, items: (Topic | Tag)[] | undefined, linkTo: (name: string) => string }} props */
+export function CountsCard({ title, items, linkTo }) {
+  if (!items?.length) return null;
   return (
     <Card title={title} class="tight">
       <ul class="topic-links">
-        {value.items.map(({ name, counts }) => (
+        {items.map(({ name, counts }) => (
           <li key={name}>
-            <TopicLink name={name} class="name" />
+            <a class="name" href={linkTo(name)}>
+              #<bdi>{name}</bdi>
+            </a>
             <span class="muted small">{count(counts.posts, 'post')}</span>
           </li>
         ))}

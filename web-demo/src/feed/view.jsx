@@ -12,6 +12,8 @@ import { Button, Heading, Tabs } from '../ui/widgets.jsx';
 import { Home, Latest, Polls, Search, Top, Topic, Topics } from './lists.jsx';
 import { Notifications } from './notifications.jsx';
 import { Profile } from './profile.jsx';
+import { Statistics } from './stats.jsx';
+import { Tag, TagCard } from './tags.jsx';
 import { Thread } from './thread.jsx';
 import { TopicCard } from './topics.jsx';
 
@@ -26,6 +28,8 @@ const PAGES = new Map(
     polls: Polls,
     topics: Topics,
     topic: Topic,
+    tag: Tag,
+    stats: Statistics,
     post: Thread,
     account: Profile,
     search: Search,
@@ -33,7 +37,14 @@ const PAGES = new Map(
 );
 /** These need an account. */
 const OWN_PAGES = new Map(Object.entries({ home: Home, notifications: Notifications }));
-const TABS = { home: 'Home', '': 'Latest', top: 'Top', polls: 'Polls', topics: 'Topics' };
+const TABS = {
+  home: 'Home',
+  '': 'Latest',
+  top: 'Top',
+  polls: 'Polls',
+  topics: 'Topics',
+  stats: 'Stats',
+};
 const LONGEST_TERM = 200;
 
 /** @param {Route} props */
@@ -71,6 +82,7 @@ export function FeedView(props) {
           />
         )}
         <TopicCard title="Active topics" from={(api, options) => api.topics(options)} />
+        <TagCard />
         <HostCard />
       </div>
     </div>

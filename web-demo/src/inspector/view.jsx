@@ -1,6 +1,7 @@
 // The inspector. Decoding is in the page; a host is asked only to look up a txid.
 
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { ApiError } from '#pkg/client.js';
 import { MemoError, toHex } from '#pkg/slim.js';
 import { client } from '../host/live.js';
 import { link, replaceRoute } from '../routes.js';
@@ -18,15 +19,17 @@ import { Report, summary } from './report.jsx';
 /** @import { Inspection } from './inspect.js' */
 /** @typedef {{ inspection?: Inspection, txid?: string, error?: unknown }} Outcome */
 
+const WAIT_SECONDS = 30;
 const LOOKS_LIKE_A_TXID = 'These 32 bytes look like a txid. A host can supply its transaction.';
 
 /** @param {import('../routes.js').Route} props */
 export function InspectorView({ query }) {
   const [typed, setTyped] = useState(() => inputFrom(Object.fromEntries(query)));
   const [wanted, setWanted] = useState(query.get('txid'));
+  const [waits, setWaits] = useState(0);
   const { value: fetched, error: refusal } = useResult(
-    async () => (wanted ? lookUp(wanted) : null),
-    [wanted],
+    async () => (wanted ? lookUp(wanted, waits > 0) : null),
+    [wanted, waits],
   );
   const input = fetched?.input ?? typed;
   const outcome = useMemo(() => decode(input), [input]);
@@ -41,11 +44,21 @@ export function InspectorView({ query }) {
   const onChange = (change) => {
     setTyped((before) => ({ ...(fetched?.input ?? before), ...change }));
     setWanted(null);
+    setWaits(0);
   };
   const waiting = refusal ? (
-    <Notice tone="danger">The host did not supply this transaction. {explain(refusal)}</Notice>
+    <div class="stack">
+      <Notice tone="danger">The host did not supply this transaction. {explain(refusal)}</Notice>
+      {refusal instanceof ApiError && refusal.code === 'notFound' && (
+        <p>
+          <Button onClick={() => setWaits(waits + 1)}>Wait for it to arrive</Button>
+        </p>
+      )}
+    </div>
   ) : (
-    <p class="empty">Fetching the transaction…</p>
+    <p class="empty">
+      {waits > 0 ? `Waiting up to ${WAIT_SECONDS} seconds…` : 'Fetching the transaction…'}
+    </p>
   );
   return (
     <div class="stack">
@@ -86,10 +99,13 @@ function decode(input) {
   }
 }
 
-/** @param {string} txid */
-async function lookUp(txid) {
+/**
+ * @param {string} txid
+ * @param {boolean} waits
+ */
+async function lookUp(txid, waits) {
   const [claim, { network }] = await Promise.all([
-    client.peek().transaction(txid),
+    client.peek().transaction(txid, waits ? { wait: WAIT_SECONDS } : {}),
     client.peek().status(),
   ]);
   const spent = claim.spent.map((output) => output?.script || UNKNOWN_OUTPUT).join(',');

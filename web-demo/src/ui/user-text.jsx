@@ -1,4 +1,7 @@
-// What strangers wrote. It stays text, and only http and https URLs become links.
+// What strangers wrote. It stays text, and only http and https URLs lead out of the page.
+
+import { link } from '../routes.js';
+import { findMarks } from './marks.js';
 
 // Format characters could make a link read as another address than its own.
 const URL_PATTERN = /(\bhttps?:\/\/[^\s<>"\p{Cc}\p{Cf}]*[^\s<>"\p{Cc}\p{Cf}.,;:!?')\]])/iu;
@@ -14,8 +17,8 @@ export function webUrl(text) {
   return isWeb && !url.username && !url.password ? url : null;
 }
 
-/** @param {{ text: string | null, class?: string }} props */
-export function UserText({ text, class: more = '' }) {
+/** @param {{ text: string | null, class?: string, isPost?: boolean }} props A post's tags and addresses are links too. */
+export function UserText({ text, class: more = '', isPost = false }) {
   if (!text) return null;
   const parts = text.split(URL_PATTERN).map((part, index) => {
     const url = index % 2 === 1 && webUrl(part);
@@ -23,6 +26,8 @@ export function UserText({ text, class: more = '' }) {
       <a href={url.href} target="_blank" rel="noopener noreferrer nofollow ugc">
         {part}
       </a>
+    ) : isPost ? (
+      withMarks(part)
     ) : (
       part
     );
@@ -32,4 +37,17 @@ export function UserText({ text, class: more = '' }) {
       {parts}
     </p>
   );
+}
+
+/** @param {string} text */
+function withMarks(text) {
+  let reached = 0;
+  const parts = findMarks(text).flatMap(({ start, end, kind, value }) => {
+    const href =
+      kind === 'tag' ? link('tag', { name: value }) : link('account', { address: value });
+    const before = text.slice(reached, start);
+    reached = end;
+    return [before, <a href={href}>{text.slice(start, end)}</a>];
+  });
+  return [...parts, text.slice(reached)];
 }

@@ -11,11 +11,12 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::ancestry::Ancestry;
-use super::{Tag, encode};
+use super::{Tag, encode, hashtag};
 use crate::contract::{Context, Event, Request, Transaction};
 use crate::http::Query;
 use crate::index::admission::{Admitted, admit};
 use crate::index::entries::Entry;
+use crate::index::tags::{TagId, names_in};
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
 use crate::store::Store;
@@ -78,9 +79,17 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
         thread_steps = thread_steps.saturating_sub(thread.len());
         let thread = thread.into_iter().chain(is_post.then_some(entry.txid));
         let thread = thread.map(|post| Tag::Thread(TargetId::of(post)));
+        let mut tags = encode(tags(&mut ancestry, entry).into_iter().chain(thread));
+        if is_post {
+            tags.extend(
+                names_in(entry.text())
+                    .iter()
+                    .map(|name| hashtag(TagId::of(name))),
+            );
+        }
         Event {
             output,
-            tags: encode(tags(&mut ancestry, entry).into_iter().chain(thread)),
+            tags,
             data: serde_json::to_string(&data).expect("events are plain data"),
         }
     });

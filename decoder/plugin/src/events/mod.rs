@@ -12,6 +12,7 @@ use memo_decoder::KeyHash;
 
 pub use self::announce::announce;
 pub use self::subscribe::subscribe;
+use crate::index::tags::TagId;
 use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
 pub use crate::v1::filters::FILTERS;
@@ -33,4 +34,9 @@ pub fn encode(tags: impl IntoIterator<Item = Tag>) -> Vec<Vec<u8>> {
     let tags = tags.into_iter().map(|tag| borsh::to_vec(&tag));
     tags.map(|tag| tag.expect("a Vec takes any write"))
         .collect()
+}
+
+/// As a variant of [`Tag`] would be, with a first byte that none of them has.
+fn hashtag(TagId(id): TagId) -> Vec<u8> {
+    [&[u8::MAX][..], &id].concat()
 }

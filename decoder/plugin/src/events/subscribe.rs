@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use memo_decoder::{Action, KeyHash};
 
-use super::{Tag, encode};
+use super::{Tag, encode, hashtag};
 use crate::contract::Subscription;
 use crate::http::{Outcome, Query, Refusal};
 use crate::index::relations::{FOLLOWS, MUTES};
@@ -16,6 +16,7 @@ use crate::v1::filters::{
     ACCOUNT, ACTION, FILTERS, FOLLOWING, LAST_EVENT_ID, NOTIFICATIONS, THREAD, TOPIC,
 };
 use crate::v1::parameters::{Parameter, VIEWER};
+use crate::v1::tags::{self, TAG};
 
 /// `more_actions` are the names that a plugin adds to Memo's.
 pub fn subscribe(query: &Query, more_actions: &[&'static str]) -> Outcome<Subscription> {
@@ -50,8 +51,10 @@ pub fn subscribe(query: &Query, more_actions: &[&'static str]) -> Outcome<Subscr
     });
 
     let actions = ACTION.some_of(query, &[Action::NAMES, more_actions].concat())?;
+    let hashtags = query.all(TAG.name).map(|it| tags::parse(it).map(hashtag));
 
     let groups = [
+        (TAG, hashtags.collect::<Outcome<_>>()?),
         (ACTION, encode(actions.into_iter().map(Tag::Action))),
         (
             ACCOUNT,

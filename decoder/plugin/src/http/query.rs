@@ -27,11 +27,15 @@ pub struct Query<'a> {
 
 impl<'a> Query<'a> {
     pub fn new(store: &'a dyn Store, context: &'a Context, request: &'a Request) -> Self {
+        let state = Reader::new(store, View::WithPending).heeding_block_list();
         Self {
             context,
             request,
-            state: Reader::new(store, View::WithPending),
-            confirmed: Reader::new(store, View::Confirmed),
+            state,
+            confirmed: Reader {
+                view: View::Confirmed,
+                ..state
+            },
             texts: TextAllowance::default(),
             store,
             parameters: form_urlencoded::parse(request.query.as_bytes()).collect(),
@@ -114,11 +118,11 @@ impl<'a> Query<'a> {
         .transpose()
     }
 
-    /// The accounts that `viewer=` mutes, and those that `also` does. Pending mutes count.
+    /// The accounts that `viewer=` mutes, those that `also` does, and the hidden ones. Pending mutes count.
     pub fn muted(&self, also: Option<KeyHash>) -> Result<BTreeSet<KeyHash>, Refusal> {
         let muters = self.muters(also)?.into_iter();
         let muted = muters.flat_map(|muter| MUTES.objects_of(self.state, muter));
-        Ok(muted.collect())
+        Ok(muted.chain(self.state.hidden_accounts()).collect())
     }
 
     pub fn muters(&self, also: Option<KeyHash>) -> Result<BTreeSet<KeyHash>, Refusal> {
@@ -147,6 +151,8 @@ impl<'a> Query<'a> {
     }
 
     pub fn transaction(&self, txid: Txid) -> Option<Transaction> {
-        self.store.find(txid)
+        self.store
+            .find(txid)
+            .filter(|_| !self.state.hides_txid(txid))
     }
 }

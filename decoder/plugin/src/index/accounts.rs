@@ -5,9 +5,11 @@ use alloc::collections::BTreeSet;
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::KeyHash;
 
+use super::days;
 use super::entries::Entry;
 use super::profiles::Setting;
 use super::relations::FOLLOWS;
+use super::standings::{self, Measure};
 use crate::store::{Batch, Position, Reader, Table};
 
 pub const ACCOUNTS: Table<KeyHash, Account> = Table::new(0x03, "account");
@@ -44,16 +46,29 @@ pub fn set_follow(batch: &mut Batch, entry: &Entry, followee: KeyHash, active: b
         batch.update(&ACCOUNTS, &entry.author, |account| {
             account.following = account.following.saturating_add_signed(change);
         });
-        batch.update(&ACCOUNTS, &followee, |account| {
-            account.followers = account.followers.saturating_add_signed(change);
+        let mut before = 0;
+        let account = batch.update(&ACCOUNTS, &followee, |account| {
+            before = account.followers;
+            account.followers = before.saturating_add_signed(change);
         });
+        standings::change(
+            batch,
+            Measure::Followers,
+            followee,
+            before.into(),
+            account.followers.into(),
+        );
     }
 }
 
 pub fn credit_tips(batch: &mut Batch, author: KeyHash, satoshis: u64) {
-    batch.update(&ACCOUNTS, &author, |account| {
-        account.tips = account.tips.saturating_add(satoshis);
+    let mut before = 0;
+    let account = batch.update(&ACCOUNTS, &author, |account| {
+        before = account.tips;
+        account.tips = before.saturating_add(satoshis);
     });
+    standings::change(batch, Measure::Tips, author, before, account.tips);
+    days::count_tips(batch, satoshis);
 }
 
 impl Reader<'_> {

@@ -125,6 +125,7 @@ impl Reader<'_> {
         let output = |vout| transaction.position(vout);
         let rows = self.range(&ENTRIES, output(0)..output(u32::MAX));
         rows.map(|(position, entry)| Entry { position, ..entry })
+            .filter(move |it| !self.hides(it))
     }
 }
 

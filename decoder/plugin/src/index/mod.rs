@@ -4,9 +4,14 @@
 //! before it: one that could run out of fuel would stop every host for good.
 
 pub mod accounts;
+pub(crate) mod activity;
 pub mod admission;
+pub mod block_list;
+pub(crate) mod days;
 pub mod entries;
 pub mod likes;
+pub(crate) mod links;
+pub(crate) mod mentions;
 pub mod notices;
 pub mod polls;
 pub mod posts;
@@ -16,6 +21,8 @@ pub mod rejections;
 pub mod relations;
 pub mod search;
 pub mod sends;
+pub(crate) mod standings;
+pub(crate) mod tags;
 pub mod targets;
 pub mod topics;
 
@@ -32,7 +39,7 @@ use crate::contract::{KeyKind, Transaction};
 use crate::store::Batch;
 
 /// Goes up with every change to what [`apply`] writes.
-pub const STATE_VERSION: u32 = 2;
+pub const STATE_VERSION: u32 = 3;
 
 pub fn apply(batch: &mut Batch, transaction: &Transaction) {
     let Admitted {
@@ -41,12 +48,13 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
         subject,
     } = admission::admit(transaction);
     rejections::record(batch, transaction, &rejections);
+    days::count(batch, &entries);
     let mut tipping = Tipping::new(&transaction.raw);
     for entry in &entries {
         let is_subject = subject == Some(entry.position.vout);
-        if handle(batch, entry, is_subject, &mut tipping) {
-            batch.put(&ENTRIES, &entry.position, entry);
-        }
+        handle(batch, entry, is_subject, &mut tipping);
+        batch.put(&ENTRIES, &entry.position, entry);
+        activity::add(batch, entry);
         if is_subject {
             targets::publish(batch, entry);
         }
@@ -54,8 +62,7 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
     profiles::make_findable(batch, &entries);
 }
 
-/// Returns false for an action that is only archived.
-fn handle(batch: &mut Batch, entry: &Entry, is_subject: bool, tipping: &mut Tipping) -> bool {
+fn handle(batch: &mut Batch, entry: &Entry, is_subject: bool, tipping: &mut Tipping) {
     match entry.action() {
         Action::SetName { name } => profiles::set(batch, entry, Field::Name, name),
         Action::SetProfile { text } => profiles::set(batch, entry, Field::Profile, text),
@@ -81,9 +88,11 @@ fn handle(batch: &mut Batch, entry: &Entry, is_subject: bool, tipping: &mut Tipp
         Action::TopicFollow { topic } => topics::set_follow(batch, entry, topic, true),
         Action::TopicUnfollow { topic } => topics::set_follow(batch, entry, topic, false),
         Action::Send { address, .. } => sends::add(batch, entry, address),
-        _ => return false,
+        Action::LinkRequest { address, .. } => links::request(batch, entry, address),
+        Action::LinkAccept { request, .. } => links::accept(batch, entry, request),
+        Action::LinkRevoke { accept, .. } => links::revoke(batch, entry, accept),
+        _ => {}
     }
-    true
 }
 
 pub fn key_kinds() -> Vec<KeyKind> {
@@ -114,6 +123,22 @@ pub fn key_kinds() -> Vec<KeyKind> {
         polls::VOTERS.kind(),
         polls::BALLOTS.kind(),
         sends::SENDS.kind(),
+        days::TIMES.kind(),
+        days::CURRENT.kind(),
+        days::DAYS.kind(),
+        days::ACTORS.kind(),
+        activity::ACTIVITY.kind(),
+        standings::STANDINGS.kind(),
+        tags::TAGGED.kind(),
+        tags::TAG_USES.kind(),
+        mentions::MENTIONS.kind(),
+        notices::FIRST_REACTIONS.kind(),
+        notices::LATE_POSTS.kind(),
+        links::LINKS.kind(),
+        links::REQUESTS.kind(),
+        links::ACCEPTS.kind(),
+        links::REVOKES.kind(),
+        block_list::BLOCK_LIST.kind(),
     ];
     (tables.into_iter().chain(search::key_kinds()))
         .chain(

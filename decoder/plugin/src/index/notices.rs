@@ -10,6 +10,11 @@ use crate::store::{Batch, List, Table};
 
 pub const NOTICES: List<(KeyHash, Reaction), Notice> = Table::new(0x08, "notice");
 
+/// The height of the first reaction to a post that had not been seen.
+pub(crate) const FIRST_REACTIONS: Table<TargetId, u32> = Table::new(0x49, "first early reaction");
+/// The notices that point to reactions of earlier blocks, which a range of times must not pass over.
+pub(crate) const LATE_POSTS: List<(KeyHash, Reaction), Notice> = Table::new(0x4a, "late post");
+
 pub const NOTIFYING: [Reaction; 4] = [
     Reaction::Like,
     Reaction::Reply,
@@ -39,5 +44,8 @@ pub fn point_to_waiting(batch: &mut Batch, id: TargetId, target: &Target, subjec
     {
         let key = ((subject.author, reaction), subject.position);
         batch.put(&NOTICES, &key, &Notice::Waiting(id, reaction));
+        if batch.get(&FIRST_REACTIONS, &id) < Some(subject.position.height) {
+            batch.put(&LATE_POSTS, &key, &Notice::Waiting(id, reaction));
+        }
     }
 }

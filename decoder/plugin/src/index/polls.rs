@@ -88,7 +88,7 @@ impl Reader<'_> {
     pub fn own_options(self, poll: &Entry) -> Vec<Entry> {
         let set = (TargetId::of(poll.txid), poll.author);
         let options = self.list(&OPTIONS_BY_AUTHOR, set, Position::ALL).unscoped();
-        self.entries(options.map(|(position, ())| position).take(OPTIONS_SHOWN))
+        self.shown_entries(options.map(|(position, ())| position).take(OPTIONS_SHOWN))
     }
 
     /// The votes for each of `options`: an account's first in the poll, or its

@@ -5,10 +5,11 @@ use memo_decoder::{Action, KeyHash};
 
 use super::accounts::{ACCOUNTS, TOTALS};
 use super::entries::Entry;
-use super::profiles;
 use super::search::{self, Corpus, Filter};
+use super::standings::{self, Measure};
 use super::targets::{self, Reaction, TargetId};
 use super::topics::{self, TopicId};
+use super::{mentions, profiles, tags};
 use crate::store::{Batch, List, Position, Table};
 
 pub const FEEDS: List<Feed> = Table::new(0x09, "feed");
@@ -70,7 +71,10 @@ impl PsfOrder {
 
 pub fn add(batch: &mut Batch, entry: &Entry) {
     let (author, position) = (entry.author, entry.position);
-    search::add(batch, Corpus::Posts, position, &Filter::of(entry.text()));
+    let text = entry.text();
+    search::add(batch, Corpus::Posts, position, &Filter::of(text));
+    tags::add(batch, entry, text);
+    mentions::add(batch, entry, text);
     if let Some(parent) = entry.parent() {
         let reply = (TargetId::of(parent), Reaction::Reply);
         targets::react(batch, entry, reply, |target| {
@@ -102,7 +106,9 @@ pub fn add(batch: &mut Batch, entry: &Entry) {
     if matches!(entry.action(), Action::PollCreate { .. }) {
         batch.put(&FEEDS, &(Feed::Polls, position), &author);
     }
+    let mut before = 0;
     profiles::update_account(batch, author, |account| {
+        before = account.posts.into();
         account.newest_post = Some(position);
         account.posts += 1;
         account.psf_posts += u32::from(is_psf_post);
@@ -110,6 +116,7 @@ pub fn add(batch: &mut Batch, entry: &Entry) {
             account.newest_mined_psf_post = Some(position);
         }
     });
+    standings::change(batch, Measure::Posts, author, before, before + 1);
     if is_psf_post {
         batch.update(&TOTALS, &(), |totals| totals.posts += 1);
     }

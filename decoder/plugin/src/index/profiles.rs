@@ -140,7 +140,7 @@ impl Reader<'_> {
     }
 
     pub fn setting(self, setting: Option<Setting>) -> Option<Entry> {
-        setting.map(|setting| self.entry(setting.position))
+        self.shown_entry(setting?.position)
     }
 
     /// Nothing if the field was cleared.

@@ -1,5 +1,7 @@
 //! Posts by likes and by tips, within the day on which they were published.
 
+use core::ops::Range;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::KeyHash;
 
@@ -66,14 +68,28 @@ pub fn top(
     (now, days): (u32, u32),
     below: Standing,
 ) -> Merge<'_, Standing, KeyHash> {
-    let since = now.saturating_sub(days * DAY_SECONDS);
+    within(state, measure, period(now, days), below)
+}
+
+/// In Unix seconds. An earlier block may bear a later time than the tip.
+pub(crate) fn period(now: u32, days: u32) -> Range<u32> {
+    now.saturating_sub(days * DAY_SECONDS) + 1..(now / DAY_SECONDS + 2).saturating_mul(DAY_SECONDS)
+}
+
+/// It reads a range of keys for each day.
+pub(crate) fn within(
+    state: Reader<'_>,
+    measure: Measure,
+    times: Range<u32>,
+    below: Standing,
+) -> Merge<'_, Standing, KeyHash> {
     let lowest = Standing::new(0, Position::START);
     let mut posts = Merge::default();
-    // An earlier block may bear a later time than the tip.
-    for day in since / DAY_SECONDS..=now / DAY_SECONDS + 1 {
+    for day in times.start / DAY_SECONDS..times.end.div_ceil(DAY_SECONDS) {
         let rows = state.range(&RANKING, ((measure, day), lowest)..((measure, day), below));
+        let times = times.clone();
         let recent = (rows.descending().expecting(8).unscoped())
-            .filter(move |(_, post)| post.time > since)
+            .filter(move |(_, post)| times.contains(&post.time))
             .map(|(standing, post)| (standing, post.author));
         posts.add(below, recent);
     }

@@ -92,8 +92,9 @@ pub fn react(
 ) -> Target {
     batch.put(&REACTIONS, &((id, reaction), entry.position), &entry.author);
     let target = batch.update(&TARGETS, &id, count);
-    if let Some(subject) = &target.subject {
-        notices::notify(batch, subject, entry, reaction);
+    match &target.subject {
+        Some(subject) => notices::notify(batch, subject, entry, reaction),
+        None => _ = batch.put_new(&notices::FIRST_REACTIONS, &id, &entry.position.height),
     }
     target
 }
@@ -123,13 +124,13 @@ impl Reader<'_> {
 
     /// A post of any kind, polls and reposts included.
     pub fn post(self, txid: Txid) -> Option<Entry> {
-        Some(self.entry(self.target(txid).post(txid)?.position))
+        self.shown_entry(self.target(txid).post(txid)?.position)
     }
 
     /// The post that a reply answers, once it is known.
     pub fn parent(self, reply: &Entry) -> Option<Entry> {
         let subject = self.target(reply.parent()?).subject;
-        Some(self.entry(subject.filter(|subject| subject.is_post)?.position))
+        self.shown_entry(subject.filter(|subject| subject.is_post)?.position)
     }
 
     /// The txid that an entry's reference means.

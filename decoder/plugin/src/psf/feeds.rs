@@ -32,7 +32,8 @@ pub fn recent(query: &Query) -> Outcome {
 
 pub fn by_account(query: &Query) -> Outcome {
     let account = query.account("addr")?;
-    let total = query.state.account(account).psf_posts;
+    let is_shown = !query.state.hides_account(account);
+    let total = query.state.account(account).psf_posts * u32::from(is_shown);
     unmuted_page(query, Feed::PostsBy(account), &BTreeSet::new(), total)
 }
 
@@ -97,7 +98,7 @@ fn page(
     let (page, pagination) = paging.cut(posts, total.into());
     let entries = query
         .state
-        .entries(page.iter().map(|(order, _)| order.position()));
+        .shown_entries(page.iter().map(|(order, _)| order.position()));
     let posts = (entries.iter().zip(shapes::targets(query, &entries)))
         .map(|(entry, target)| Post::new(query, query.address(entry.author), entry, &target))
         .collect();

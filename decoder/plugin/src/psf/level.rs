@@ -12,7 +12,7 @@ use super::{polls, profiles, topics};
 use crate::http::{self, Outcome, Query, Refusal};
 use crate::index::entries::Entry;
 use crate::index::relations::{FOLLOWS, MUTES, Relation, TOPIC_FOLLOWS};
-use crate::index::topics::TopicId;
+use crate::index::topics::{Topic, TopicId};
 
 /// `topicrecency` keys count down from this.
 const RECENCY_BASE: u64 = 999_999_999_999;
@@ -182,7 +182,7 @@ impl Level<'_> {
             .query
             .state
             .get(&relation.links, &(account, KeyHash(object)))?;
-        let entry = self.query.state.entry(link.position);
+        let entry = self.query.state.shown_entry(link.position)?;
         let [account_field, object_field, undone_field] = fields;
         let record = json!({
             account_field: self.query.address(account),
@@ -224,14 +224,19 @@ impl Level<'_> {
             let record = json!({ "room": room, "unfollow": !link.active, "type": "follow" });
             Some(signed(
                 self.query,
-                &self.query.state.entry(link.position),
+                &self.query.state.shown_entry(link.position)?,
                 record,
             ))
         })
     }
 
+    fn topic(&self, room: &str) -> Option<Topic> {
+        let state = self.query.state;
+        (state.topic(TopicId::of(room.into()))).filter(|it| !state.hides_topic(it))
+    }
+
     fn topic_summary(&self, room: &str) -> Option<Value> {
-        let topic = self.query.state.topic(TopicId::of(room.into()))?;
+        let topic = self.topic(room)?;
         let mut summary = topics::summary(self.query, &topic);
         summary["lastHeight"] = json!(topic.psf_height?);
         Some(summary)
@@ -239,11 +244,7 @@ impl Level<'_> {
 
     fn topic_recency(&self, key: &str) -> Option<Value> {
         let (countdown, room) = key.split_once(':')?;
-        let height = self
-            .query
-            .state
-            .topic(TopicId::of(room.into()))?
-            .psf_height?;
+        let height = self.topic(room)?.psf_height?;
         (countdown.parse() == Ok(RECENCY_BASE - u64::from(height)))
             .then(|| json!({ "room": room, "blockHeight": height }))
     }

@@ -33,7 +33,7 @@ pub fn list(query: &Query) -> Outcome {
     let (notifications, pagination) = paging.cut_sorted(notices, |run| {
         let entries = query
             .state
-            .entries(run.iter().map(|&(position, _)| position));
+            .shown_entries(run.iter().map(|&(position, _)| position));
         entries.iter().map(|entry| describe(query, entry)).collect()
     });
     Ok(http::json(

@@ -87,7 +87,11 @@ fn vote_list(query: &Query) -> Outcome<Vec<Value>> {
     let entries = query
         .state
         .entries(found.iter().map(|&(position, _)| position));
-    let mut votes: Vec<_> = entries.iter().zip(found).collect();
+    let mut votes: Vec<_> = entries
+        .iter()
+        .zip(found)
+        .filter(|(it, _)| !query.state.hides(it))
+        .collect();
     votes.sort_unstable_by_key(|(vote, _)| (vote.txid, vote.position));
     let records = votes
         .iter()
@@ -103,7 +107,7 @@ fn known_poll(query: &Query) -> Option<Txid> {
 }
 
 fn option_entries(query: &Query, poll: Txid) -> Outcome<Vec<Entry>> {
-    let mut options = query.state.entries(whole(
+    let mut options = query.state.shown_entries(whole(
         POLL_LIST_LIMIT,
         reactions(query, poll, Reaction::PollOption),
     )?);

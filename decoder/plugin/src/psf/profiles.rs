@@ -36,7 +36,7 @@ pub fn newest_post(query: &Query) -> Outcome {
 pub fn recency(query: &Query, id: KeyHash) -> Option<Value> {
     let post = query
         .state
-        .entry(query.state.account(id).newest_mined_psf_post?);
+        .shown_entry(query.state.account(id).newest_mined_psf_post?)?;
     Some(stamped(&post, json!({ "addr": query.address(id) })))
 }
 

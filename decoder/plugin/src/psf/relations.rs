@@ -9,7 +9,7 @@ use serde_json::json;
 use super::paging::{WHOLE_LIST_LIMIT, whole};
 use crate::http::{self, Outcome, Query, Refusal};
 use crate::index::relations::{FOLLOWS, MUTES, Relation};
-use crate::store::{Position, Value};
+use crate::store::{List, Position, Value};
 
 pub fn follow_state(query: &Query) -> Outcome {
     let parties = [("follower", "followerAddr"), ("followee", "followeeAddr")];
@@ -52,13 +52,7 @@ pub fn subjects<Object: Value + Copy>(
     relation: &Relation<Object>,
     object: Object,
 ) -> Outcome<Vec<String>> {
-    let accounts = whole(
-        WHOLE_LIST_LIMIT,
-        query
-            .state
-            .list(&relation.incoming, object, Position::ALL)
-            .values(),
-    )?;
+    let accounts = shown(query, (&relation.incoming, object))?;
     let mut addresses: Vec<_> = accounts.into_iter().map(|id| query.address(id)).collect();
     addresses.sort_unstable();
     Ok(addresses)
@@ -66,12 +60,17 @@ pub fn subjects<Object: Value + Copy>(
 
 /// Those that `addr` has a link to, by hash.
 fn objects(query: &Query, relation: &Relation<KeyHash>) -> Outcome<Vec<String>> {
-    let links = query
-        .state
-        .list(&relation.outgoing, query.account("addr")?, Position::ALL);
-    let mut accounts = whole(WHOLE_LIST_LIMIT, links.values())?;
+    let mut accounts = shown(query, (&relation.outgoing, query.account("addr")?))?;
     accounts.sort_unstable();
     Ok(accounts.into_iter().map(|id| query.address(id)).collect())
+}
+
+fn shown<S: Value + Copy>(query: &Query, (list, scope): (&List<S>, S)) -> Outcome<Vec<KeyHash>> {
+    let links = query.state.list(list, scope, Position::ALL).unscoped();
+    let shown = links.filter(|&(position, other)| {
+        !query.state.hides_at(position) && !query.state.hides_account(other)
+    });
+    whole(WHOLE_LIST_LIMIT, shown.map(|(_, other)| other))
 }
 
 /// Each party is a parameter's name and its field's, by which PSF reports it missing.

@@ -54,12 +54,14 @@ pub fn whole(query: &Query) -> Outcome {
 fn replies(query: &Query, post: &Entry, target: &Target) -> Vec<Entry> {
     let count = target.replies as usize;
     if count <= 1 {
-        return query.state.entries(target.first_reply);
+        return query.state.shown_entries(target.first_reply);
     }
     let scope = (TargetId::of(post.txid), Reaction::Reply);
     let rows = query.state.list(&REACTIONS, scope, Position::ALL);
     let rows = rows.expecting(count).unscoped().take(count);
-    query.state.entries(rows.map(|(position, _)| position))
+    query
+        .state
+        .shown_entries(rows.map(|(position, _)| position))
 }
 
 fn with_targets(query: &Query, posts: Vec<Entry>) -> impl Iterator<Item = (Entry, Target)> + use<> {

@@ -18,7 +18,12 @@ pub fn list(query: &Query) -> Outcome {
         .expecting(paging.end())
         .values();
     let (page, pagination) = paging.cut(listed, query.state.totals().topics.into());
-    let topics = query.state.get_all(&TOPICS, page).into_iter().flatten();
+    let topics = query
+        .state
+        .get_all(&TOPICS, page)
+        .into_iter()
+        .flatten()
+        .filter(|it| !query.state.hides_topic(it));
     let topics: Vec<_> = topics.map(|topic| summary(query, &topic)).collect();
     Ok(http::json(
         &json!({ "topics": topics, "pagination": pagination }),

@@ -12,13 +12,19 @@ const LARGEST_FETCH: u32 = 4096;
 /// Reads one view of the state.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
-    store: &'a dyn Store,
-    view: View,
+    pub(crate) store: &'a dyn Store,
+    pub(crate) view: View,
+    /// Whether it heeds one that has anything in it.
+    pub(crate) has_block_list: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(store: &'a dyn Store, view: View) -> Self {
-        Self { store, view }
+        Self {
+            store,
+            view,
+            has_block_list: false,
+        }
     }
 
     pub fn get<K: Key, V: Value>(self, table: &Table<K, V>, key: &K) -> Option<V> {

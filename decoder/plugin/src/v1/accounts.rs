@@ -13,12 +13,19 @@ use crate::http::{Outcome, Query};
 use crate::index::entries::Entry;
 use crate::index::relations::{ALIASES, FOLLOWS, MUTES};
 use crate::index::sends::{Direction, SENDS};
+use crate::index::standings::{self, Measure};
 use crate::store::{List, Merge, Value};
 
 pub const DIRECTION: Parameter = Parameter::new(
     "direction",
     "Which of the account's sends are listed.",
     Kind::OneOf(&["both", "sent", "received"]),
+);
+
+pub const BY: Parameter = Parameter::new(
+    "by",
+    "What to rank by.",
+    Kind::OneOf(&["followers", "tips", "posts"]),
 );
 
 #[derive(Serialize, JsonSchema)]
@@ -85,6 +92,19 @@ pub fn account(query: &Query) -> Outcome<Account> {
     ))
 }
 
+pub fn top(query: &Query) -> Outcome<Page<Account>> {
+    let presenter = Presenter::new(query)?;
+    let measure = match BY.one(query)? {
+        "followers" => Measure::Followers,
+        "tips" => Measure::Tips,
+        _ => Measure::Posts,
+    };
+    let below = paging::read_cursor(query)?.unwrap_or(standings::TOP);
+    let ranked = standings::top(query.confirmed, measure, below)
+        .map(|it| (it, presenter.shows(it.1).then_some(it.1)));
+    Ok(paging::fill(query, ranked, |standing, _| standing)?.map(|id| describe(&presenter, id)))
+}
+
 pub fn followers(query: &Query) -> Outcome<Page<Link>> {
     links(
         &Presenter::new(query)?,
@@ -144,7 +164,11 @@ pub fn describe(presenter: &Presenter, id: KeyHash) -> Account {
     } = *presenter.query;
     let (text, counted) = (
         |entry: Entry| presenter.query.texts.fit(entry.text()).into_owned(),
-        confirmed.account(id),
+        if state.hides_account(id) {
+            Default::default()
+        } else {
+            confirmed.account(id)
+        },
     );
     Account {
         summary: presenter.author(id),
@@ -163,7 +187,8 @@ pub fn describe(presenter: &Presenter, id: KeyHash) -> Account {
             alias: (state
                 .get(&ALIASES.links, &(viewer, id))
                 .filter(|link| link.active))
-            .map(|link| text(state.entry(link.position))),
+            .and_then(|link| state.shown_entry(link.position))
+            .map(text),
         }),
     }
 }
@@ -171,31 +196,35 @@ pub fn describe(presenter: &Presenter, id: KeyHash) -> Account {
 pub fn links<S: Value + Copy>(presenter: &Presenter, list: (&List<S>, S)) -> Outcome<Page<Link>> {
     let query = presenter.query;
     let unmuted = |position, other| presenter.shows(other).then_some((position, other));
-    Ok(
-        paging::of_list(query, list, unmuted)?.map(|(position, other)| {
-            let entry = query.state.entry(position);
-            Link {
+    Ok(paging::of_list(query, list, unmuted)?
+        .map(|(position, other)| {
+            let entry = query.state.shown_entry(position)?;
+            Some(Link {
                 account: presenter.author(other),
                 alias: Some(presenter.query.texts.fit(entry.text()).into_owned())
                     .filter(|alias| !alias.is_empty()),
                 txid: entry.txid.to_string(),
                 timing: timing(query, position.height, entry.seen, entry.pending),
-            }
-        }),
-    )
+            })
+        })
+        .flatten())
+}
+
+/// The address that a send names, which may be a script's.
+pub fn recipient_address(query: &Query, entry: &Entry) -> String {
+    let address = match (entry.addressee(), entry.action()) {
+        (None, Action::Send { address, .. }) => {
+            Some(Address::from_script_hash(address.0, query.network()))
+        }
+        (account, _) => account.map(|account| account.address(query.network())),
+    };
+    address.map(|it| it.to_string()).unwrap_or_default()
 }
 
 fn send(presenter: &Presenter, entry: &Entry) -> Send {
-    let network = presenter.query.network();
-    let address = match (entry.addressee(), entry.action()) {
-        (None, Action::Send { address, .. }) => Some(Address::from_script_hash(address.0, network)),
-        (account, _) => account.map(|account| account.address(network)),
-    };
     Send {
         stamp: presenter.stamp(entry),
-        address: address
-            .map(|address| address.to_string())
-            .unwrap_or_default(),
+        address: recipient_address(presenter.query, entry),
         recipient: entry.addressee().map(|account| presenter.author(account)),
         text: presenter.query.texts.fit(entry.text()).into_owned(),
         satoshis: satoshis(presenter.query, entry),

@@ -1,13 +1,18 @@
 //! Pages of posts.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::cell::LazyCell;
 use core::iter;
+use core::ops::Range;
 
 use super::paging::{self, Page};
 use super::parameters::{self, ADDRESS, Kind, Parameter};
 use super::present::{Post, Presenter};
+use super::times;
 use crate::http::{Outcome, Query};
+use crate::index::days::{CURRENT, TIMES};
+use crate::index::links;
 use crate::index::posts::{FEEDS, Feed};
 use crate::index::ranking::{self, Measure, Standing};
 use crate::index::relations::{FOLLOWS, Objects};
@@ -22,10 +27,15 @@ pub const REPLIES: Parameter = Parameter::new(
     "Whether the account's replies are listed.",
     Kind::OneOf(&["exclude", "include", "only"]),
 );
+pub const LINKED: Parameter = Parameter::new(
+    "linked",
+    "Whether the posts of the accounts with an active link to it are listed too.",
+    Kind::OneOf(&["false", "true"]),
+);
 pub const BY: Parameter = Parameter::new("by", "What to rank by.", Kind::OneOf(&["likes", "tips"]));
 pub const PERIOD: Parameter = Parameter::new(
     "period",
-    "Posts published in the 1, 7 or 30 days up to the newest block's time.",
+    "Posts published in the 1, 7 or 30 days up to the newest block's time. With `since` or `until` it has no default.",
     Kind::OneOf(&["day", "week", "month"]),
 );
 
@@ -43,16 +53,20 @@ pub fn topic(query: &Query) -> Outcome<Page<Post>> {
 
 pub fn by_account(query: &Query) -> Outcome<Page<Post>> {
     let account = query.account(ADDRESS.name)?;
-    let feeds =
-        [Feed::PostsBy(account), Feed::RepliesBy(account)].map(|feed| (feed, Position::END));
-    let presenter = Presenter::new(query)?;
-    let chosen = match REPLIES.one(query)? {
-        _ if !presenter.shows(account) => &[],
-        "exclude" => &feeds[..1],
-        "only" => &feeds[1..],
-        _ => &feeds[..],
+    let (presenter, replies) = (Presenter::new(query)?, REPLIES.one(query)?);
+    let mut authors = match LINKED.one(query)? {
+        "true" if !query.state.hides_account(account) => links::active(query.state, account),
+        _ => BTreeSet::new(),
     };
-    page(&presenter, |span| merged(query.state, chosen, span))
+    authors.insert(account);
+    let feeds = (authors.into_iter().filter(|&it| presenter.shows(it))).flat_map(|author| {
+        [
+            (replies != "only").then_some(Feed::PostsBy(author)),
+            (replies != "exclude").then_some(Feed::RepliesBy(author)),
+        ]
+    });
+    let feeds = Vec::from_iter(feeds.flatten().map(|feed| (feed, Position::END)));
+    page(&presenter, |span| merged(query.state, &feeds, span))
 }
 
 pub fn following(query: &Query) -> Outcome<Page<Post>> {
@@ -99,22 +113,42 @@ pub fn top(query: &Query) -> Outcome<Page<Post>> {
         "likes" => Measure::Likes,
         _ => Measure::Tips,
     };
+    let below = paging::read_cursor(query)?.unwrap_or(Standing::TOP);
+    let ranked = ranking::within(query.confirmed, measure, period(query)?, below).map(
+        |(standing, author)| {
+            (
+                standing,
+                presenter.shows(author).then_some(standing.position),
+            )
+        },
+    );
+    let page = paging::fill(query, ranked, |standing, _| standing)?;
+    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
+}
+
+/// The block times that a ranking covers, in Unix seconds.
+pub fn period(query: &Query) -> Outcome<Range<u32>> {
     let days = match PERIOD.one(query)? {
         "day" => 1,
         "week" => 7,
         _ => 30,
     };
-    let now = query.context.tip.as_ref().map_or(0, |tip| tip.time);
-    let below = paging::read_cursor(query)?.unwrap_or(Standing::TOP);
-    let ranked =
-        ranking::top(query.confirmed, measure, (now, days), below).map(|(standing, author)| {
-            (
-                standing,
-                presenter.shows(author).then_some(standing.position),
-            )
-        });
-    let page = paging::fill(query, ranked, |standing, _| standing)?;
-    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
+    let recent = ranking::period(query.context.tip.as_ref().map_or(0, |tip| tip.time), days);
+    let Some(asked) = times::range(query)?.as_ref().map(times::seconds) else {
+        return Ok(recent);
+    };
+    let bounds = query.get(PERIOD.name).map_or_else(
+        || {
+            let first = query.confirmed.under(&TIMES, &()).expecting(1).next();
+            let current = query.confirmed.get(&CURRENT, &()).unwrap_or_default();
+            first
+                .map_or(0, |(time, _)| u32::from_be_bytes(time))
+                .saturating_sub(current.lag)..current.latest.saturating_add(1)
+        },
+        |_| recent,
+    );
+    let clamped = |time: u64| time.clamp(bounds.start.into(), bounds.end.into()) as u32;
+    Ok(clamped(asked.start)..clamped(asked.end))
 }
 
 fn single(query: &Query, feed: Feed) -> Outcome<Page<Post>> {

@@ -2,9 +2,12 @@
 //! tally and amount is read from the confirmed view.
 
 mod accounts;
+mod activity;
+mod atom;
 mod docs;
 mod feeds;
 pub mod filters;
+mod links;
 mod notifications;
 mod paging;
 pub mod parameters;
@@ -13,7 +16,10 @@ mod posts;
 pub mod present;
 mod routes;
 mod search;
+mod stats;
+pub mod tags;
 mod thread;
+mod times;
 mod topics;
 pub mod transactions;
 

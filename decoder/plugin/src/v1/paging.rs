@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::parameters::{self, CURSOR};
+use super::times::{Period, Reach};
 use crate::http::{Outcome, Query, Refusal};
 use crate::index::entries::Entry;
 use crate::store::{List, Position, Span, Value};
@@ -52,6 +53,15 @@ impl<T> Page<T> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         Page {
             items: self.items.into_iter().map(convert).collect(),
+            next: self.next,
+        }
+    }
+}
+
+impl<T> Page<Option<T>> {
+    pub fn flatten(self) -> Page<T> {
+        Page {
+            items: self.items.into_iter().flatten().collect(),
             next: self.next,
         }
     }
@@ -116,18 +126,39 @@ pub fn of_list<S: Value + Copy, V: Value, T>(
     })
 }
 
-/// A page of what `source` yields, newest first, for the span that it is given.
+/// A page of what `source` yields, newest first, for the span that it is given. It keeps to
+/// `since` and `until`.
 pub fn by_position<T, I: Iterator<Item = (Position, Option<T>)>>(
     query: &Query,
     source: impl Fn(Span) -> I,
 ) -> Outcome<Page<T>> {
-    by_place(query, |span, _| {
-        source(span).map(|(position, item)| ((position, Position::END), item))
+    by_place(query, |span, _, reach| {
+        let items = (reach == Reach::All)
+            .then(|| source(span))
+            .into_iter()
+            .flatten();
+        items.map(|(position, item)| ((position, Position::END), item))
     })
 }
 
 /// As [`by_position`]. `source` is also given the place that its items must be below.
 pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
+    query: &Query,
+    source: impl Fn(Span, Place, Reach) -> I,
+) -> Outcome<Page<T>> {
+    let (period, source) = (&Period::of(query)?, &source);
+    from_cursor(query, |span, below| -> Box<dyn Iterator<Item = _>> {
+        let Some(period) = period else {
+            return Box::new(source(span, below, Reach::All));
+        };
+        let items = (period.parts(span)).flat_map(move |(span, reach)| source(span, below, reach));
+        Box::new(items.map(|(place @ (position, within), item)| {
+            (place, item.filter(|_| period.has(position.min(within))))
+        }))
+    })
+}
+
+fn from_cursor<T, I: Iterator<Item = (Place, Option<T>)>>(
     query: &Query,
     source: impl Fn(Span, Place) -> I,
 ) -> Outcome<Page<T>> {

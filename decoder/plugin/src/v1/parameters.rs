@@ -20,6 +20,8 @@ pub enum Kind {
     Term,
     Txid,
     Limit,
+    /// A whole number from 0.
+    Number,
     /// The first is the default.
     OneOf(&'static [&'static str]),
     /// Repeated, or separated by commas. The default is all.
@@ -45,6 +47,21 @@ pub const VIEWER: Parameter = Parameter::new(
 );
 pub const LIMIT: Parameter = Parameter::new("limit", "The most items to return.", Kind::Limit);
 pub const CURSOR: Parameter = Parameter::new("cursor", "The previous page's `next`.", Kind::Text);
+pub const SINCE: Parameter = Parameter::new(
+    "since",
+    "The earliest `time`: Unix milliseconds, RFC 3339, or a date in UTC.",
+    Kind::Text,
+);
+pub const UNTIL: Parameter = Parameter::new(
+    "until",
+    "The first `time` that is left out, written as `since`.",
+    Kind::Text,
+);
+pub const FORMAT: Parameter = Parameter::new(
+    "format",
+    "`atom` gives the page as an Atom feed.",
+    Kind::OneOf(&["json", "atom"]),
+);
 pub const TERM: Parameter = Parameter::new(
     "q",
     "Any part of a text, in any case and script.",

@@ -74,14 +74,16 @@ pub fn votes(query: &Query) -> Outcome<Page<Vote>> {
         }
         votes.map(|(at, (voter, option))| (at, presenter.shows(voter).then_some((at, option))))
     })?;
-    Ok(page.map(|(position, option)| {
-        let vote = query.state.entry(position);
-        Vote {
-            stamp: presenter.stamp(&vote),
-            option: option.map(|txid| txid.to_string()),
-            text: presenter.query.texts.fit(vote.text()).into_owned(),
-        }
-    }))
+    Ok(page
+        .map(|(position, option)| {
+            let vote = query.state.shown_entry(position)?;
+            Some(Vote {
+                stamp: presenter.stamp(&vote),
+                option: option.map(|txid| txid.to_string()),
+                text: presenter.query.texts.fit(vote.text()).into_owned(),
+            })
+        })
+        .flatten())
 }
 
 /// `None` if `entry` is no poll.

@@ -145,6 +145,7 @@ impl<'a> Presenter<'a> {
 
     pub fn shows(&self, author: KeyHash) -> bool {
         !self.muted.iter().any(|muted| muted.contains(author))
+            && !self.query.state.hides_account(author)
     }
 
     /// For what was asked for by its txid. `kind` names it in a refusal.
@@ -165,7 +166,7 @@ impl<'a> Presenter<'a> {
 
     pub fn load(&self, page: Page<Position>) -> Page<Entry> {
         Page {
-            items: self.query.state.entries(page.items),
+            items: self.query.state.shown_entries(page.items),
             next: page.next,
         }
     }
@@ -231,10 +232,11 @@ impl<'a> Presenter<'a> {
 
     pub fn reference(&self, written: Txid) -> Reference {
         let target = self.query.state.target(written);
-        let muted = target
+        let subject = target
             .subject
-            .is_some_and(|subject| !self.shows(subject.author));
-        let quoted = target.subject.filter(|_| self.quotes && !muted);
+            .filter(|it| !self.query.state.hides_at(it.position));
+        let muted = subject.is_some_and(|subject| !self.shows(subject.author));
+        let quoted = subject.filter(|_| self.quotes && !muted);
         Reference {
             txid: target.resolve(written).to_string(),
             author: quoted.map(|subject| self.author(subject.author)),

@@ -10,6 +10,7 @@ use memo_decoder::{KeyHash, Txid};
 use super::paging::{self, Fingerprint, LISTED, LOOKED_AT, Page, fingerprint};
 use super::parameters::CURSOR;
 use super::present::Post;
+use super::times::Period;
 use super::{parameters, posts};
 use crate::http::{Outcome, Query, Refusal};
 use crate::index::targets::{REACTIONS, Reaction, TargetId};
@@ -72,7 +73,7 @@ impl<'a> Level<'a> {
 
 pub fn replies(query: &Query) -> Outcome<Page<Post>> {
     let ((presenter, root), limit) = (posts::find(query)?, parameters::limit(query)?);
-    let pending = query.pending_height();
+    let (pending, period) = (query.pending_height(), Period::of(query)?);
     let thread = *root.txid.to_display().first_chunk().expect("32 is over 4");
     let (parent, from, shown) = match paging::read_cursor::<Resume>(query)? {
         Some(resume) if resume.thread != thread => {
@@ -119,13 +120,18 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
             }
             continue;
         };
-        let reply = presenter.shows(author).then(|| query.state.entry(position));
+        let reply = presenter
+            .shows(author)
+            .then(|| query.state.shown_entry(position))
+            .flatten();
         let was_shown = |reply| {
             anchor
                 .as_ref()
                 .is_some_and(|it| it.shown.contains(&fingerprint(reply)))
         };
-        let new = reply.as_ref().filter(|reply| !was_shown(reply));
+        let new = reply
+            .as_ref()
+            .filter(|reply| !was_shown(reply) && period.as_ref().is_none_or(|it| it.has(position)));
         if new.is_some() && items.len() == limit {
             break;
         }

@@ -10,9 +10,10 @@ use super::paging::{self, Page};
 use super::parameters::{self, ADDRESS};
 use super::present::{Presenter, Timing, timing};
 use crate::http::{Outcome, Query, Refusal};
+use crate::index::entries::Entry;
 use crate::index::relations::TOPIC_FOLLOWS;
 use crate::index::topics::{ACTIVE_TOPICS, TopicId};
-use crate::store::{List, Value};
+use crate::store::{List, Position, Value};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Topic {
@@ -32,13 +33,14 @@ struct TopicCounts {
 }
 
 pub fn list(query: &Query) -> Outcome<Page<Topic>> {
-    page(query, (&ACTIVE_TOPICS, ()))
+    page(query, (&ACTIVE_TOPICS, ()), |_| false)
 }
 
 pub fn followed(query: &Query) -> Outcome<Page<Topic>> {
     page(
         query,
         (&TOPIC_FOLLOWS.outgoing, query.account(ADDRESS.name)?),
+        |follow| query.state.hides_at(follow),
     )
 }
 
@@ -62,8 +64,8 @@ pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
         query.confirmed.topic(id).unwrap_or_default(),
     );
     let latest = query.state.entry(topic.active);
-    if !presenter.shows(latest.author) && !presenter.shows(query.state.entry(topic.created).author)
-    {
+    let is_shown = |entry: &Entry| presenter.shows(entry.author) && !query.state.hides(entry);
+    if !is_shown(&latest) && !is_shown(&query.state.entry(topic.created)) {
         return None;
     }
     Some(Topic {
@@ -79,7 +81,13 @@ pub fn describe(presenter: &Presenter, id: TopicId) -> Option<Topic> {
     })
 }
 
-fn page<S: Value + Copy>(query: &Query, list: (&List<S, TopicId>, S)) -> Outcome<Page<Topic>> {
+fn page<S: Value + Copy>(
+    query: &Query,
+    list: (&List<S, TopicId>, S),
+    is_hidden: impl Fn(Position) -> bool,
+) -> Outcome<Page<Topic>> {
     let presenter = Presenter::new(query)?;
-    paging::of_list(query, list, |_, id| describe(&presenter, id))
+    paging::of_list(query, list, |position, id| {
+        describe(&presenter, id).filter(|_| !is_hidden(position))
+    })
 }

@@ -8,10 +8,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::parameters::TXID;
+use super::parameters::{Kind, Parameter, TXID};
 use super::present::{Timing, timing};
 use crate::contract;
 use crate::http::{Outcome, Query, Refusal};
+
+/// The host reads these two.
+pub const WAIT: Parameter = Parameter::new(
+    "wait",
+    "Seconds to wait for it to reach `status`, 30 at most. After that it is 404.",
+    Kind::Number,
+);
+pub const STATUS: Parameter = Parameter::new(
+    "status",
+    "How far it must have come.",
+    Kind::OneOf(&["pending", "confirmed", "final"]),
+);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Transaction {

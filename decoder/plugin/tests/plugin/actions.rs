@@ -82,12 +82,14 @@ fn a_transaction_has_one_post_and_likes_each_post_once() {
 }
 
 #[test]
-fn links_and_sales_are_archived_and_leave_no_key() {
+fn links_and_sales_are_among_an_accounts_actions() {
     let mut index = Index::default();
     let link = memo(0x20, &[&hash(1), b"mine too"]);
     let sale = memo(0x30, &[&[3], &5_u64.to_be_bytes()]);
     let transaction = index.sign(0, &[link, sale]);
-    assert_eq!(index.add(&transaction), 0);
+    index.add(&transaction);
+    let listed = index.all(format!("/v1/accounts/{}/actions", address(0)), 1);
+    assert_eq!(json!([listed[0]["action"], listed[1]["text"], listed[1]["address"]]), json!(["tokenSell", "mine too", address(1)]));
     let shown = index.json(format!("/v1/transactions/{}", id(&transaction)));
     assert_eq!(shown["actions"][0]["action"], "linkRequest");
     assert_eq!(shown["actions"][1]["action"], "tokenSell");

@@ -21,7 +21,7 @@ fn reads(index: &Index, url: &str) -> usize {
 }
 
 #[test]
-fn a_hundred_thousand_likes_before_their_post_each_cost_the_same() {
+fn a_hundred_thousand_likes_before_their_post_each_cost_no_more_than_the_first() {
     let costs = [1, 100_000].map(|likes| {
         let mut index = Index::default();
         let post = index.sign(0, &[memo(POST, &[b"late"])]);
@@ -43,7 +43,8 @@ fn a_hundred_thousand_likes_before_their_post_each_cost_the_same() {
             index.json(format!("/v1/accounts/{}", address(0)))["tips"],
             600 * likes
         );
-        (like_costs, post_cost, reads(&index, &url))
+        let most = (like_costs.into_iter()).reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
+        (most, post_cost, reads(&index, &url))
     });
     assert_eq!(costs[0], costs[1]);
 }

@@ -4,6 +4,7 @@ mod check;
 mod differences;
 mod digest;
 mod export;
+mod hide;
 mod offline;
 mod rescan;
 mod running;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 pub use self::export::Selection;
+pub use self::hide::Hiding;
 pub use self::offline::execute_offline;
 pub use self::running::CommandRunner;
 pub use self::verify::{Sample, verify};
@@ -48,6 +50,7 @@ pub enum ReadCommand {
     Digest,
     Export(Selection),
     Backup(PathBuf),
+    Hide(Hiding),
 }
 
 /// Sent whole, since the host's user may not be able to read the operator's file.
@@ -110,8 +113,11 @@ impl OpenFolder {
                 let candidate = self.load(&file)?;
                 check::run(self, candidate, view, send)
             }
+            ReadCommand::Hide(hiding) => hide::run(&self.store, &hiding, send),
             ReadCommand::Digest => digest::run(&*view(send)?, send),
-            ReadCommand::Export(selection) => export::run(&view(send)?, &selection, send),
+            ReadCommand::Export(selection) => {
+                export::run(&view(send)?.unfiltered().into(), &selection, send)
+            }
         }
     }
 

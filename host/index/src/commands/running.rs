@@ -11,7 +11,10 @@ use memo_source::Source;
 use memo_store::Chain;
 use parking_lot::Mutex;
 
-use super::{Command, Message, OpenFolder, SendMessage, progress, rescan, swap};
+use super::{
+    Command, Hiding, Message, OpenFolder, ReadCommand, SendMessage, hide, progress, rescan, swap,
+};
+use crate::block_list::{BlockList, UNHEEDED};
 use crate::follower::FollowerHandle;
 use crate::generations::ReplayHealth;
 use crate::status::Monitor;
@@ -22,6 +25,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct CommandRunner {
     pub folder: OpenFolder,
+    pub block_list: Arc<BlockList>,
     pub monitor: Arc<Monitor>,
     pub served: LatestView,
     pub source: Arc<dyn Source>,
@@ -52,11 +56,32 @@ impl CommandRunner {
                 let plugin = plugin.map(|file| self.folder.load(&file)).transpose()?;
                 rescan::run(self, plugin.as_deref(), start_height, send)
             }
+            Command::Read(ReadCommand::Hide(hiding)) if !matches!(hiding, Hiding::List) => {
+                self.hide(&hiding, send)
+            }
             Command::Read(reading) => {
                 self.folder
                     .read(reading, |send| self.view_at_tip(send), send)
             }
         }
+    }
+
+    fn hide(&self, hiding: &Hiding, send: SendMessage) -> Result<()> {
+        let mut said = Vec::new();
+        hide::run(&self.folder.store, hiding, &mut |it| {
+            said.push(it);
+            Ok(())
+        })?;
+        self.block_list.load(&self.folder.store.hidden)?;
+        let _ = self.indexer.send(Update::BlockList);
+        if self
+            .served
+            .get()
+            .is_some_and(|it| it.plugin.block_list_prefix().is_none())
+        {
+            said.push(Message::Remark(format!("warning: {UNHEEDED}")));
+        }
+        said.into_iter().try_for_each(send)
     }
 
     pub(super) fn chain(&self) -> Result<Chain> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use memo_sandbox::Context;
 
 use super::frames::Frames;
-use super::id::EventId;
+use super::id::Resume;
 use super::plan::{self, Plan};
 use super::renderer::EventRenderer;
 use super::retractions::RetractionSource;
@@ -18,10 +18,10 @@ pub struct CatchUp {
 }
 
 impl CatchUp {
-    pub(crate) fn new(last_id: Option<EventId>, view: Arc<View>, context: Context) -> Result<Self> {
+    pub(crate) fn new(resume: Resume, view: Arc<View>, context: Context) -> Result<Self> {
         Ok(Self {
-            plan: plan::catch_up(last_id, &view)?,
-            renderer: EventRenderer::new(RetractionSource::since(last_id, view)?, context),
+            plan: plan::catch_up(resume, &view)?,
+            renderer: EventRenderer::new(RetractionSource::since(resume.from, view)?, context),
         })
     }
 

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use memo_primitives::BlockId;
 
+use crate::view::View;
+
 /// A transaction's rank, and one of its outputs.
 pub type Place = (u32, u32);
 
@@ -18,6 +20,38 @@ pub struct EventId {
     /// The client has the block's actions before this place. `None` once it has
     /// had the `block` event.
     pub(crate) partly: Option<Place>,
+}
+
+/// Where a stream starts.
+#[derive(Clone, Copy)]
+pub struct Resume {
+    /// `None` for the tip.
+    pub from: Option<EventId>,
+    /// Whether it may be any number of blocks behind.
+    pub is_unlimited: bool,
+}
+
+impl EventId {
+    pub fn height(self) -> u32 {
+        self.block.height
+    }
+
+    /// Also if its block has been orphaned since.
+    pub fn is_known(self, view: &View) -> anyhow::Result<bool> {
+        view.chain.has_archived(self.block)
+    }
+
+    /// Just before the block at `height`, or before the view's first. `None` above its next block.
+    pub fn before(height: u32, View { chain, .. }: &View) -> anyhow::Result<Option<Self>> {
+        let block = chain.at(height.max(chain.origin().start_height))?;
+        let tip = chain.tip().filter(|it| it.height + 1 == height);
+        Ok(block
+            .map(|block| Self {
+                block,
+                partly: Some(BLOCK_START),
+            })
+            .or(tip.map(Self::from)))
+    }
 }
 
 impl From<BlockId> for EventId {

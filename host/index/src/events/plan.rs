@@ -1,13 +1,14 @@
 //! What a client must be sent to get from what it knows to a view.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use memo_primitives::BlockId;
 use memo_store::Chain;
 
-use super::id::{BLOCK_END, BLOCK_START, EventId, Place};
+use super::id::{BLOCK_END, BLOCK_START, EventId, Place, Resume};
 use crate::generations::LAYERED_BLOCKS;
 use crate::view::{ShownTransaction, View};
 
@@ -30,6 +31,8 @@ pub enum PlanItem {
     },
     /// The `block` event.
     Block(BlockId),
+    /// All that these heights bring. There may be too many to list.
+    Blocks(Range<u32>),
     Reset(String),
     Plugin,
     /// They have left the mempool unmined.
@@ -60,10 +63,10 @@ impl Iterator for Pending {
 }
 
 /// For a client that has just connected, and so holds nothing pending.
-pub fn catch_up(from: Option<EventId>, to: &View) -> Result<Plan> {
+pub fn catch_up(Resume { from, is_unlimited }: Resume, to: &View) -> Result<Plan> {
     let mut plan = Plan::new();
     if let Some(from) = from
-        && let Err(reason) = along_chain(from, &to.chain, &mut plan)?
+        && let Err(reason) = along_chain(from, is_unlimited, &to.chain, &mut plan)?
     {
         return Ok(reset(&reason, to));
     }
@@ -85,6 +88,9 @@ pub fn between(from: &View, to: &View) -> Result<Plan> {
     if from.chain.revision() != to.chain.revision() {
         return Ok(reset("authors that were unverified have been settled", to));
     }
+    if from.block_list_version != to.block_list_version {
+        return Ok(reset("the operator has changed what is hidden", to));
+    }
     let mut plan = Plan::new();
     if from.plugin.sha256 != to.plugin.sha256 {
         plan.push_back(PlanItem::Plugin);
@@ -97,7 +103,7 @@ pub fn between(from: &View, to: &View) -> Result<Plan> {
     }
     plan.push_back(PlanItem::Withdraw(withdrawn.into()));
     if let Some(tip) = from.chain.tip()
-        && let Err(reason) = along_chain(tip.into(), &to.chain, &mut plan)?
+        && let Err(reason) = along_chain(tip.into(), false, &to.chain, &mut plan)?
     {
         return Ok(reset(&reason, to));
     }
@@ -106,7 +112,7 @@ pub fn between(from: &View, to: &View) -> Result<Plan> {
 }
 
 pub fn is_long(plan: &Plan, chain: &Chain) -> Result<bool> {
-    if plan.len() > SHORT_PLAN {
+    if plan.len() > SHORT_PLAN || plan.iter().any(|it| matches!(it, PlanItem::Blocks(_))) {
         return Ok(true);
     }
     let mut count = 0;
@@ -129,7 +135,12 @@ pub fn made_final_by(block: BlockId, chain: &Chain) -> Result<Option<BlockId>> {
 }
 
 /// Adds to `plan`, or gives the reason for a `reset`.
-fn along_chain(from: EventId, chain: &Chain, plan: &mut Plan) -> Result<Result<(), String>> {
+fn along_chain(
+    from: EventId,
+    is_unlimited: bool,
+    chain: &Chain,
+    plan: &mut Plan,
+) -> Result<Result<(), String>> {
     if from.partly.is_none() && chain.tip() == Some(from.block) {
         return Ok(Ok(()));
     }
@@ -149,19 +160,23 @@ fn along_chain(from: EventId, chain: &Chain, plan: &mut Plan) -> Result<Result<(
         known = chain.parent(block)?;
     }
     let first = known.map_or(chain.origin().start_height, |block| block.height + 1);
-    if chain.next_height() - first > RESUME_DEPTH {
+    let is_far = chain.next_height() - first > RESUME_DEPTH;
+    if is_far && !is_unlimited {
         return too_far();
     }
-    let mut confirm = |by, place| {
-        let finalize = PlanItem::Finalize { by, from_rank: 0 };
-        plan.extend([PlanItem::Confirm(by, place), finalize, PlanItem::Block(by)]);
-    };
     if let Some((block, place)) = known.zip(partly) {
-        confirm(block, place);
+        plan.extend(confirm(block, place));
     }
-    for height in first..chain.next_height() {
-        if let Some(block) = chain.at(height)? {
-            confirm(block, BLOCK_START);
+    if is_far {
+        plan.push_back(PlanItem::Blocks(first..chain.next_height()));
+    } else {
+        for height in first..chain.next_height() {
+            plan.extend(
+                chain
+                    .at(height)?
+                    .into_iter()
+                    .flat_map(|it| confirm(it, BLOCK_START)),
+            );
         }
     }
     // The chain has only shrunk, so the tip is announced again.
@@ -169,4 +184,30 @@ fn along_chain(from: EventId, chain: &Chain, plan: &mut Plan) -> Result<Result<(
         plan.extend(chain.tip().map(PlanItem::Block));
     }
     Ok(Ok(()))
+}
+
+fn confirm(by: BlockId, from: Place) -> [PlanItem; 3] {
+    [
+        PlanItem::Confirm(by, from),
+        PlanItem::Finalize { by, from_rank: 0 },
+        PlanItem::Block(by),
+    ]
+}
+
+/// Returns `next`, or for a run of blocks its first item. The rest goes back to the start of `plan`.
+pub fn unfold(next: PlanItem, plan: &mut Plan, chain: &Chain) -> Result<PlanItem> {
+    let PlanItem::Blocks(mut heights) = next else {
+        return Ok(next);
+    };
+    let Some(height) = heights.next() else {
+        return Ok(PlanItem::Blocks(heights));
+    };
+    let [first, second, third] = confirm(
+        chain.at(height)?.context("the chain lacks a block")?,
+        BLOCK_START,
+    );
+    [PlanItem::Blocks(heights), third, second]
+        .into_iter()
+        .for_each(|it| plan.push_front(it));
+    Ok(first)
 }

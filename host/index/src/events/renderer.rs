@@ -37,7 +37,8 @@ impl EventRenderer {
         while frames.bytes() < PIECE_BYTES
             && let Some(next) = plan.pop_front()
         {
-            match self.render_part(next, &mut frames) {
+            let next = plan::unfold(next, plan, &self.view.chain);
+            match next.and_then(|next| self.render_part(next, &mut frames)) {
                 Ok(rest) => rest.into_iter().for_each(|rest| plan.push_front(rest)),
                 Err(error) => {
                     warn!("subscribers are sent a reset: {error:#}");
@@ -96,6 +97,7 @@ impl EventRenderer {
                 frames.push_notice("reset", self.tip(), &data);
                 None
             }
+            PlanItem::Blocks(_) => None,
             PlanItem::Plugin => {
                 frames.invalidates_filters = true;
                 frames.push_notice("plugin", None, &json!(self.view.plugin.report()));
@@ -154,6 +156,9 @@ impl EventRenderer {
         let state = self.state(are_retracted);
         while frames.bytes() < PIECE_BYTES {
             let shown = pending.next()?;
+            if self.view.block_list.hides(&shown.transaction) {
+                continue;
+            }
             let events = shown.events.get_or_init(|| {
                 let txid = shown.txid;
                 let warn = |error: &_| warn!("pending transaction {txid} has no events: {error:#}");
@@ -182,6 +187,9 @@ impl EventRenderer {
         transaction: &Transaction,
         state: &Arc<dyn StateReader>,
     ) -> Result<Vec<Event>> {
+        if self.view.block_list.hides(transaction) {
+            return Ok(Vec::new());
+        }
         (self.view.plugin).announce(state.clone(), &self.context, transaction)
     }
 

@@ -65,6 +65,7 @@ impl Indexer {
                         self.publisher.mempool.listed(tip, transactions);
                     }
                     Update::Swap(handle) => swaps.push(handle),
+                    Update::BlockList => {}
                     Update::Replayed => has_replayed = true,
                     Update::Stop => {
                         self.generations.stop();

@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 
 use memo_primitives::BlockId;
 use memo_store::RowCache;
+use tracing::warn;
 
 use super::health::IndexerHealth;
 use super::pending::Mempool;
+use crate::block_list::{BlockList, UNHEEDED};
 use crate::events::Hub;
 use crate::follower::{CATCHING_UP_BLOCKS, FollowerHandle};
 use crate::view::{LatestView, View};
@@ -23,6 +25,7 @@ pub struct Publisher {
     latest: LatestView,
     events: Arc<Hub>,
     follower: FollowerHandle,
+    block_list: Arc<BlockList>,
     /// `first_seen` of the last tip whose delay was measured, so that each is measured once.
     measured: Option<Instant>,
     pub(super) mempool: Mempool,
@@ -40,12 +43,18 @@ struct WaitingView {
 }
 
 impl Publisher {
-    pub fn new(latest: LatestView, events: Arc<Hub>, follower: FollowerHandle) -> Self {
+    pub fn new(
+        latest: LatestView,
+        events: Arc<Hub>,
+        follower: FollowerHandle,
+        block_list: Arc<BlockList>,
+    ) -> Self {
         Self {
             health: Arc::default(),
             latest,
             events,
             follower,
+            block_list,
             measured: None,
             mempool: Mempool::default(),
             confirmed: None,
@@ -88,6 +97,11 @@ impl Publisher {
             if let Some(former) = &self.confirmed {
                 self.mempool.rebase(former, &view);
             }
+            let is_new =
+                (self.confirmed.as_ref()).is_none_or(|it| it.plugin.sha256 != view.plugin.sha256);
+            if is_new && view.plugin.block_list_prefix().is_none() && !self.block_list.is_empty() {
+                warn!("{UNHEEDED}");
+            }
             self.cache = Some(view.confirmed.cache());
             self.confirmed = Some(view);
         }
@@ -108,7 +122,11 @@ impl Publisher {
                     (health.layering).failed(format!("cannot show what is pending: {error:#}"))
                 }
             }
-            let view = Arc::new(confirmed.with_pending(self.mempool.layer()));
+            let view = Arc::new(
+                confirmed
+                    .with_pending(self.mempool.layer())
+                    .hiding(self.block_list.clone()),
+            );
             self.latest.set(view.clone());
             self.note_published(&view, applied.ok().flatten());
             self.events.publish(view);

@@ -7,7 +7,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
 use bitcoin::{OutPoint, Txid};
-use memo_sandbox::{Network, StateReader};
+use memo_sandbox::Network;
 use memo_source::{Coin, CoinSource, Source, SourceError};
 use parking_lot::Mutex;
 
@@ -108,8 +108,12 @@ impl Posting {
         txid: Txid,
         height: Option<u32>,
     ) -> Result<Option<Vec<u8>>, SourceError> {
-        if let Ok(Some(kept)) = self.view()?.find(txid) {
-            return Ok(Some(kept.raw));
+        let view = self.view()?;
+        if let Ok(Some(kept)) = view.find_any(txid) {
+            return Ok((!view.block_list.hides(&kept)).then_some(kept.raw));
+        }
+        if view.block_list.has_txid(txid) {
+            return Ok(None);
         }
         let raw = self.coin_source()?.transaction(txid, height)?;
         Ok(raw.filter(|raw| memo_primitives::txid(raw) == txid))

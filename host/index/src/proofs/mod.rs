@@ -36,6 +36,8 @@ pub enum Lookup {
     /// It needs [`Proofs::complete`].
     Lacking(Box<Draft>),
     Unknown,
+    /// The proof would show a parent that is on the block list.
+    Withheld,
 }
 
 #[derive(Clone, thiserror::Error, Debug)]
@@ -76,6 +78,14 @@ impl Proofs {
             return Ok(Lookup::Unknown);
         };
         let block = view.chain.at(kept.height)?.filter(|_| !kept.pending);
+        let spent = Vec::from_iter(kept.spent.iter().map(|it| Some(&*it.as_ref()?.script)));
+        if !view.block_list.is_empty() {
+            for parent in Draft::new(txid, &kept.raw, &spent, None).lacking_parents() {
+                if view.is_hidden(parent.txid)? {
+                    return Ok(Lookup::Withheld);
+                }
+            }
+        }
         let cached = self.proofs.lock().get(&txid).cloned();
         if let Some(proof) = cached
             .clone()
@@ -85,7 +95,6 @@ impl Proofs {
         }
 
         let header = block.map(|it| view.chain.header(it)).transpose()?;
-        let spent = Vec::from_iter(kept.spent.iter().map(|it| Some(&*it.as_ref()?.script)));
         let mut draft = Draft::new(txid, &kept.raw, &spent, block.zip(header));
         // Its parents are the same in any block.
         for raw in cached.iter().flat_map(|it| &it.parents) {

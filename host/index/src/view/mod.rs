@@ -14,6 +14,7 @@ use memo_store::{Chain, Layer, Stack};
 use tokio::sync::watch;
 
 pub use self::pending::{PendingLayer, ShownTransaction};
+use crate::block_list::BlockList;
 
 #[derive(Clone)]
 pub struct View {
@@ -25,6 +26,9 @@ pub struct View {
     pub(crate) confirmed: Stack,
     pub(crate) pending: PendingLayer,
     with_pending: Stack,
+    pub(crate) block_list: Arc<BlockList>,
+    /// The list's when this view was published.
+    pub(crate) block_list_version: u64,
 }
 
 /// The view that was published last. Only the indexer replaces it.
@@ -43,7 +47,7 @@ impl LatestView {
     }
 
     /// Waits for a view that satisfies `wanted`, which must be quick.
-    pub async fn wait_for(&self, wanted: impl Fn(&View) -> bool) {
+    pub async fn wait_for(&self, mut wanted: impl FnMut(&View) -> bool) {
         let mut views = self.0.subscribe();
         loop {
             let view = views.borrow_and_update().clone();
@@ -88,6 +92,8 @@ impl View {
             with_pending: confirmed.clone(),
             confirmed,
             pending: PendingLayer::default(),
+            block_list: Arc::default(),
+            block_list_version: 0,
         })
     }
 
@@ -100,6 +106,43 @@ impl View {
             pending,
             ..self.clone()
         }
+    }
+
+    pub(crate) fn hiding(self, block_list: Arc<BlockList>) -> Self {
+        Self {
+            block_list_version: block_list.version(),
+            block_list,
+            ..self
+        }
+    }
+
+    pub(crate) fn unfiltered(&self) -> Self {
+        self.clone().hiding(Arc::default())
+    }
+
+    pub(crate) fn is_hidden(&self, txid: Txid) -> Result<bool> {
+        Ok(self.block_list.has_txid(txid) || self.find_any(txid)?.is_some_and(|it| self.block_list.hides(&it)))
+    }
+
+    /// As [`StateReader::find`], but hidden ones too.
+    pub(crate) fn find_any(&self, txid: Txid) -> Result<Option<Transaction>> {
+        let Some((block, transaction)) = self.chain.find(txid)? else {
+            return Ok(self
+                .pending
+                .get(txid)
+                .map(|shown| shown.transaction.clone()));
+        };
+        // Another replica's archive may not have been scanned for it.
+        if !self.plugin.prefixes.match_transaction(&transaction.raw) {
+            return Ok(None);
+        }
+        let header = self.chain.header(block)?;
+        Ok(Some(Transaction::mined(transaction, block.height, &header)))
+    }
+
+    /// Whether the plugin means the block list by this key.
+    fn listed<'a>(&self, key: &'a [u8]) -> Option<&'a [u8]> {
+        key.strip_prefix(self.plugin.block_list_prefix()?)
     }
 
     pub(crate) fn tip_age(&self) -> Option<Duration> {
@@ -132,29 +175,31 @@ impl View {
 
 impl StateReader for View {
     fn get(&self, view: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.stack(view).get(&Layer::default(), key)
+        match self.listed(key) {
+            Some(entry) => Ok(self.block_list.has(entry).then(Vec::new)),
+            None => self.stack(view).get(&Layer::default(), key),
+        }
     }
 
     fn get_many(&self, view: StateView, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>> {
+        if keys.iter().any(|key| self.listed(key).is_some()) {
+            return keys.iter().map(|key| self.get(view, key)).collect();
+        }
         self.stack(view).get_many(&Layer::default(), keys)
     }
 
     fn scan(&self, view: StateView, range: &KeyRange, each: EachRow) -> Result<()> {
+        if let Some(prefix) = self
+            .plugin
+            .block_list_prefix()
+            .filter(|it| range.start.starts_with(it))
+        {
+            return (self.block_list.scan(prefix, range).iter()).try_for_each(|key| each(key, &[]));
+        }
         self.stack(view).scan(&Layer::default(), range, each)
     }
 
     fn find(&self, txid: Txid) -> Result<Option<Transaction>> {
-        let Some((block, transaction)) = self.chain.find(txid)? else {
-            return Ok(self
-                .pending
-                .get(txid)
-                .map(|shown| shown.transaction.clone()));
-        };
-        // Another replica's archive may not have been scanned for it.
-        if !self.plugin.prefixes.match_transaction(&transaction.raw) {
-            return Ok(None);
-        }
-        let header = self.chain.header(block)?;
-        Ok(Some(Transaction::mined(transaction, block.height, &header)))
+        Ok(self.find_any(txid)?.filter(|it| !self.block_list.hides(it)))
     }
 }

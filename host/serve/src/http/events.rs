@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use memo_index::{EventId, Subscription, View};
+use memo_index::{EventId, Resume, Subscription, View};
 use memo_sandbox::Busy;
 use tokio::time::{Instant, sleep};
 use tokio_stream::StreamExt;
@@ -17,6 +17,7 @@ use tracing::debug;
 use super::Api;
 use super::plugin::{request_for, to_http};
 use super::refusal::{plugin_failure, refusal};
+use super::resume::{check_known, resume, without_own_parameters};
 use super::subscriber::{AdmittedCatchUp, HeldFilter, Subscriber, UNREAD_MEMPOOL};
 
 /// How long a replica waits for a block that a client saw on another one.
@@ -25,13 +26,13 @@ const BLOCK_WAIT_STEP: Duration = Duration::from_millis(50);
 
 pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap) -> Response {
     let unavailable = |detail: String| refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
-    let (request, last_id) = match (
+    let (request, resume) = match (
         request_for(&Method::GET, &uri),
-        last_event_id(&uri, &headers),
+        resume(&api, &uri, &headers),
     ) {
-        (Ok(request), Ok(last_id)) => (request, last_id),
+        (Ok(request), Ok(resume)) => (without_own_parameters(request), resume),
         (Err((status, detail)), _) => return refusal(&uri, status, detail),
-        (_, Err(detail)) => return refusal(&uri, StatusCode::BAD_REQUEST, detail),
+        (_, Err(problem)) => return problem.into_response(),
     };
     let Ok(slot) = api.subscriber_slots.clone().try_acquire_owned() else {
         return unavailable(format!(
@@ -41,13 +42,16 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
     };
     let deadline = Instant::now() + BLOCK_WAIT;
     let (subscription, filter, catch_up) = loop {
-        let Some(subscription) = join(&api, last_id).await else {
+        let Some(subscription) = join(&api, resume.from).await else {
             return unavailable("nothing is indexed yet".into());
         };
+        if let Err(problem) = check_known(&api, resume, &subscription.view) {
+            return problem.into_response();
+        }
         let (view, request) = (subscription.view.clone(), request.clone());
         let prepared = api.in_slot(move |api| match HeldFilter::make(api, &view, &request)? {
             Ok(filter) if !filter.can_be_trusted_on(&view) => Ok(Ok(None)),
-            Ok(filter) => Ok(Ok(Some((filter, plan_catch_up(api, last_id, view)?)))),
+            Ok(filter) => Ok(Ok(Some((filter, plan_catch_up(api, resume, view)?)))),
             Err(refused) => to_http(api, refused).map(Err),
         });
         match prepared.await {
@@ -67,7 +71,7 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
     };
     // A failure ends the stream cleanly, and the client resumes from its last id.
     let frames = subscriber
-        .stream(subscription, last_id, catch_up)
+        .stream(subscription, resume.from, catch_up)
         .map_while(|frame| {
             frame
                 .inspect_err(|error| debug!("a subscriber is cut off: {error:#}"))
@@ -79,22 +83,6 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
         ("x-accel-buffering", "no"),
     ];
     (headers, Body::from_stream(frames.map(anyhow::Ok))).into_response()
-}
-
-/// The header wins, because a browser that reconnects repeats its first URL.
-fn last_event_id(uri: &Uri, headers: &HeaderMap) -> Result<Option<EventId>, String> {
-    let header = headers
-        .get("last-event-id")
-        .map(|id| String::from_utf8_lossy(id.as_bytes()));
-    let parameter = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-        .find_map(|(name, value)| (name == "lastEventId").then_some(value));
-    let id = header
-        .into_iter()
-        .chain(parameter)
-        .find(|id| !id.trim().is_empty());
-    id.map(|id| id.parse()).transpose().map_err(|error| {
-        format!("Last-Event-ID is not the id of an event, which starts HEIGHT-HASH: {error}")
-    })
 }
 
 async fn join(api: &Api, last_id: Option<EventId>) -> Option<Subscription> {
@@ -109,8 +97,8 @@ async fn join(api: &Api, last_id: Option<EventId>) -> Option<Subscription> {
     }
 }
 
-fn plan_catch_up(api: &Api, last_id: Option<EventId>, view: Arc<View>) -> Result<AdmittedCatchUp> {
-    let events = api.index.catch_up(last_id, view)?;
+fn plan_catch_up(api: &Api, resume: Resume, view: Arc<View>) -> Result<AdmittedCatchUp> {
+    let events = api.index.catch_up(resume, view)?;
     let permit = (events.is_long()?)
         .then(|| api.long_catch_ups.clone().try_acquire_owned())
         .transpose()

@@ -8,11 +8,14 @@ mod gate;
 mod gauges;
 mod monitoring;
 mod page;
+mod parameters;
 mod plugin;
 mod proofs;
 mod refusal;
+mod resume;
 mod server;
 mod subscriber;
+mod waiting;
 mod wallet;
 
 use std::net::TcpListener;
@@ -22,7 +25,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use axum::{Router, middleware};
 use headers::ETag;
 use memo_index::Index;
@@ -38,6 +41,7 @@ use tracing::warn;
 use self::budget::Budget;
 use self::gate::Gate;
 pub use self::server::listen;
+use self::waiting::Waiting;
 
 /// Connections that subscribers cannot take.
 const REQUEST_CONNECTIONS: usize = 4096;
@@ -67,6 +71,7 @@ struct Api {
     catch_ups: Arc<Budget>,
     pieces: Arc<Budget>,
     proof_calls: Gate,
+    waiting: Waiting,
 }
 
 pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) -> Result<()> {
@@ -86,6 +91,7 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         catch_ups: Budget::of(BUDGET_BYTES),
         pieces: Budget::of(BUDGET_BYTES),
         proof_calls: Gate::charging_time(),
+        waiting: Waiting::new(),
     };
     let router = Router::new()
         .route("/health", get(monitoring::health))
@@ -95,6 +101,8 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         .route("/v1/status", get(monitoring::status))
         .route("/v1/status/", get(monitoring::status))
         .route("/v1/events", get(events::subscribe))
+        .route("/v1/transactions/{txid}", any(waiting::transaction))
+        .route("/v1/transactions/{txid}/", any(waiting::transaction))
         .route("/v1/proofs", post(proofs::many))
         .route("/v1/proofs/{txid}", get(proofs::one))
         .merge(wallet::routes(api.index.clone()))

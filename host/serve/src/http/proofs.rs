@@ -159,8 +159,11 @@ fn look_up(api: &Api, proofs: &Proofs, mut txids: Vec<Txid>) -> anyhow::Result<F
                     .or_default()
                     .push(*draft);
             }
-            Lookup::Unknown => {
-                let detail = "this host keeps no such transaction";
+            missing @ (Lookup::Unknown | Lookup::Withheld) => {
+                let detail = match missing {
+                    Lookup::Unknown => "this host keeps no such transaction",
+                    _ => "its proof holds a transaction that the operator has hidden",
+                };
                 found.outcomes.insert(
                     txid,
                     Err(Problem::new(StatusCode::NOT_FOUND, "notFound", detail)),

@@ -26,6 +26,7 @@ pub fn refusal(uri: &Uri, status: StatusCode, detail: String) -> Response {
         true => Problem {
             status,
             code: None,
+            parameter: None,
             detail,
         }
         .into_response(),
@@ -39,6 +40,7 @@ pub struct Problem {
     /// For programs. It is stable, unlike `detail`.
     pub code: Option<&'static str>,
     pub detail: String,
+    parameter: Option<&'static str>,
 }
 
 impl Problem {
@@ -46,7 +48,15 @@ impl Problem {
         Self {
             status,
             code: Some(code),
+            parameter: None,
             detail: detail.to_string(),
+        }
+    }
+
+    pub fn invalid(parameter: &'static str, detail: String) -> Self {
+        Self {
+            parameter: Some(parameter),
+            ..Self::malformed(detail)
         }
     }
 
@@ -61,14 +71,15 @@ impl IntoResponse for Problem {
             status,
             code,
             detail,
+            parameter,
         } = self;
         let mut problem = json!({
             "title": status.canonical_reason(),
             "status": status.as_u16(),
             "detail": detail,
         });
-        if let Some(code) = code {
-            problem["code"] = code.into();
+        for (name, value) in [("code", code), ("parameter", parameter)] {
+            value.inspect(|&value| problem[name] = value.into());
         }
         let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
         (

@@ -14,8 +14,11 @@ pub const GAPS: &str = "gaps";
 /// Small records about filling those gaps.
 pub const REPAIRS: &str = "repairs";
 
+/// What the operator has hidden.
+pub const HIDDEN: &str = "hidden";
+
 /// Those that every folder has.
-pub const FAMILIES: [&str; 6] = [META, CHAIN, BLOCKS, TXIDS, GAPS, REPAIRS];
+pub const FAMILIES: [&str; 7] = [META, CHAIN, BLOCKS, TXIDS, GAPS, REPAIRS, HIDDEN];
 
 const STATE_PREFIX: &str = "state-";
 

@@ -8,7 +8,7 @@ use memo_testkit::{Account, ChainBuilder, Txid};
 const EXCHANGES: [(&str, &str, &str); 12] = [
     (
         "",
-        "Good morning from a very foggy harbour.",
+        "Good morning from a very foggy harbour. #weather",
         "Same fog here, fifty miles inland.",
     ),
     (
@@ -18,7 +18,7 @@ const EXCHANGES: [(&str, &str, &str); 12] = [
     ),
     (
         "",
-        "Is there a word for the smell before rain?",
+        "Is there a word for the smell before rain? #weather",
         "Petrichor is after. Before, it is ozone.",
     ),
     (
@@ -28,7 +28,7 @@ const EXCHANGES: [(&str, &str, &str); 12] = [
     ),
     (
         "",
-        "今日は川沿いを歩きました。",
+        "今日は川沿いを歩きました。#散歩",
         "いいですね。桜はもう咲いていますか？",
     ),
     (
@@ -58,7 +58,7 @@ const EXCHANGES: [(&str, &str, &str); 12] = [
     ),
     (
         "",
-        "Fixed the bicycle with one spanner and a lot of hope.",
+        "Fixed the bicycle with one spanner and a lot of hope. #repairs",
         "Hope is a load-bearing part.",
     ),
     (

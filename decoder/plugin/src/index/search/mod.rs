@@ -14,6 +14,7 @@ use core::mem;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 pub use self::filter::{Filter, Term};
+pub(crate) use self::fold::fold;
 use super::entries::Entry;
 use crate::contract::KeyKind;
 use crate::store::{Batch, Position, Reader, Span, Table};
@@ -188,7 +189,7 @@ pub fn candidates<'a>(
     (newest.into_iter().chain(closed))
         .take_while(move |members| members.last().is_none_or(|&last| last >= start))
         .flat_map(move |members| {
-            state.entries(
+            state.shown_entries(
                 members
                     .into_iter()
                     .rev()

@@ -20,7 +20,7 @@ pub const PAGES: [(&str, Answer); 3] = [
 ];
 
 /// The host's root as a relative URL, such as `..`, since a proxy may put it under any path.
-fn root(query: &Query) -> String {
+pub fn root(query: &Query) -> String {
     match query.request.path.matches('/').count() {
         ..2 => ".".into(),
         slashes => alloc::vec![".."; slashes - 1].join("/"),

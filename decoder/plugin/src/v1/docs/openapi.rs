@@ -10,7 +10,7 @@ use super::host_routes;
 use crate::http::Problem;
 use crate::v1::filters::FILTERS;
 use crate::v1::parameters::{DEFAULT_LIMIT, Kind, LARGEST_LIMIT, LONGEST_TERM, Parameter};
-use crate::v1::routes::ROUTES;
+use crate::v1::routes::{ROUTES, is_feed};
 
 pub const INTRODUCTION: &str = "Every route but `broadcast` and `proofs` is a GET. Lists run newest first unless they say \
     otherwise, and include pending actions, labelled by `status`. Counts, tallies and amounts are \
@@ -45,7 +45,10 @@ pub fn document(root: &str) -> Value {
         };
 
     for route in ROUTES {
-        let content = json!({ "application/json": { "schema": (route.schema)(&mut schemas) } });
+        let mut content = json!({ "application/json": { "schema": (route.schema)(&mut schemas) } });
+        if is_feed(route.parameters) {
+            content["application/atom+xml"] = json!({ "schema": { "type": "string" } });
+        }
         add(
             route.path,
             route.name,
@@ -91,6 +94,7 @@ fn parameter(path: &str, parameter: &Parameter) -> Value {
         Kind::Limit => json!({
             "type": "integer", "minimum": 1, "maximum": LARGEST_LIMIT, "default": DEFAULT_LIMIT,
         }),
+        Kind::Number => json!({ "type": "integer", "minimum": 0 }),
         Kind::OneOf(choices) => json!({ "type": "string", "enum": choices, "default": choices[0] }),
         Kind::SomeOf(choices) => {
             json!({ "type": "array", "items": { "type": "string", "enum": choices } })

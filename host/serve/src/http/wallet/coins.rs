@@ -1,6 +1,5 @@
 //! `/v1/coins/{address}`, and the raw transactions by which a wallet checks its coins.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
@@ -14,6 +13,7 @@ use serde_json::json;
 
 use super::Wallets;
 use crate::http::monitoring::uncached;
+use crate::http::parameters::parameter;
 use crate::http::refusal::Problem;
 
 const DEFAULT_LIMIT: usize = 100;
@@ -90,12 +90,4 @@ fn check_enabled(wallets: &Wallets) -> Result<(), Problem> {
         .has_coins()
         .then_some(())
         .ok_or_else(disabled)
-}
-
-/// An empty value counts as absent.
-fn parameter<T: FromStr>(uri: &Uri, name: &str, expected: &str) -> Result<Option<T>, Problem> {
-    let mut pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-    let value = pairs.find(|(key, value)| key == name && !value.is_empty());
-    (value.map(|(_, value)| value.parse()).transpose())
-        .map_err(|_| Problem::malformed(format!("{name} must be {expected}")))
 }
