@@ -60,9 +60,10 @@ for (const stays of [true, false]) {
     assert.equal(await final(1), 'a final');
     await say('d', 3);
     assert.equal(await pending(1), 'd pending');
-    await stage.mine(11);
-    assert.equal(await final(1), 'd final');
+    await stage.mine();
     assert.equal(await confirmed(1), 'd confirmed');
+    await stage.mine(10);
+    assert.equal(await final(1), 'd final');
     await stage.reorg(11);
     for (const read of [confirmed, final]) assert.equal(await read(1), 'd retracted');
   });
@@ -78,7 +79,7 @@ test('it catches up from a height, over more than 1,000 blocks, and outlasts a r
     onRetry: (it) => failures.push(it.code),
     stays: true,
   });
-  assert.equal(await read(1), 'old confirmed');
+  assert.equal(await read(1), 'old final');
   const later = read(1);
   await stage.stopHost();
   await stage.startHost();

@@ -41,9 +41,13 @@ test('each method asks for its operation’s route', async () => {
       address: alice,
       topic: TOPIC,
       q: 'o',
+      tag: 'tea',
       hex,
+      txids: [txid],
     };
-    const names = post ? ['hex'] : parameters.filter((it) => it.required).map((it) => it.name);
+    const names = post
+      ? [operationId === 'proofs' ? 'txids' : 'hex']
+      : parameters.filter((it) => it.required).map((it) => it.name);
     const asked = [];
     const spy = (url, init) => (asked.push(url), fetch(url, init));
     const client = new MemoClient(stage.url, { viewer: bob, fetch: spy });

@@ -8,9 +8,28 @@ use crate::support::{POST, digest, mine_state_edges, serve};
 
 /// The state version, and the digests of the recorded story and of the seeded chains.
 const PINNED: [(u64, &[&str]); 3] = [
-    (1, &["bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74", "20d9a1e9537eeb62dc73d1642ba5a0d3a4e4218c8af989ccf97fe27fc7372a02"]),
-    (2, &["bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74", "f9d2baa9ff9dc324bb8fd495f4432eb9b4e42f71d950726a6555d2d51626b021"]),
-    (3, &["@A", "@B", "@C"]),
+    (
+        1,
+        &[
+            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
+            "20d9a1e9537eeb62dc73d1642ba5a0d3a4e4218c8af989ccf97fe27fc7372a02",
+        ],
+    ),
+    (
+        2,
+        &[
+            "bf1036338d1678c3a42807b23cebf1ecf923e8060b53bbd8b79d0a1b1b906a74",
+            "f9d2baa9ff9dc324bb8fd495f4432eb9b4e42f71d950726a6555d2d51626b021",
+        ],
+    ),
+    (
+        3,
+        &[
+            "a1889b56241dec609dbda3ab862c4711a3dd9dd573573b4b69bebcf94ad60402",
+            "de640ca524840599583bde6b801035c2fbd407ef85110f26e3f0a11a4c3bc907",
+            "588abc49c6f7c49c48bbfbf2e6bb84f401495ca9b60f47cc6fb5c2f864b23cbd",
+        ],
+    ),
 ];
 
 fn tags_and_links() -> ChainBuilder {

@@ -35,7 +35,9 @@ export class Progress {
       throw new ApiError('badRequest', message, { status: 400, parameter: 'checkpoint' });
     }
     const [id, ...pending] = text.split(' ');
-    [this.id, this.#depth, this.#pending] = [id || undefined, depth, new Set(pending)];
+    this.id = id || undefined;
+    this.#depth = depth;
+    this.#pending = new Set(pending);
   }
 
   get checkpoint() {

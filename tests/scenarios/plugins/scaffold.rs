@@ -8,6 +8,31 @@ use memo_testkit::Host;
 
 use crate::support::{alice, assert_mentions, bookmark, one_post, serve};
 
+/// The URL of one commit with the sources as they are now, committed or not.
+fn repository_of(workspace: &Path) -> String {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sources.git");
+    let _ = fs::remove_dir_all(&folder);
+    let commit =
+        "-c user.name=test -c user.email= -c commit.gpgsign=false commit --message sources";
+    for arguments in [
+        "init",
+        "add Cargo.toml decoder host pkg/embed tests",
+        commit,
+    ] {
+        let mut git = Command::new("git");
+        git.args(arguments.split(' ')).current_dir(workspace);
+        // The same sources give the same commit, which cargo has built already.
+        git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|it| (it, "2020-01-01T00:00:00Z")));
+        let output = git
+            .env("GIT_DIR", &folder)
+            .env("GIT_WORK_TREE", workspace)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    format!("file://{}", folder.display())
+}
+
 #[test]
 fn a_new_crate_passes_its_tests_with_plain_cargo_and_swaps_in() {
     let (mut chain, post) = one_post();
@@ -15,11 +40,13 @@ fn a_new_crate_passes_its_tests_with_plain_cargo_and_swaps_in() {
     chain.mine();
     let node = serve(&chain);
     let host = Host::synced(&node);
-    let advice = host.run(&["plugin", "new", "My Plugin"]).text().to_owned();
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let repository = repository_of(&workspace);
+    let made = host.run(&["plugin", "new", "My Plugin", "--git", &repository]);
+    let advice = made.text();
     let folder = host.folder().join("My Plugin");
 
     // The workspace's versions, which are downloaded already, and a build folder that lasts.
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     fs::copy(workspace.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin");
     let commands = advice

@@ -99,16 +99,22 @@ impl Scene {
             );
         let urls =
             urls.cartesian_product(["q=zzs&replies=include", "q=zzs&type=mention&format=atom"]);
-        let signs = self.hidden[1..]
-            .iter()
-            .map(Txid::to_string)
-            .chain([SECRET.into(), const_hex::encode(SECRET)])
+        let txids = self.hidden[1..].iter().map(Txid::to_string);
+        let signs = [SECRET.into(), const_hex::encode(SECRET)]
+            .into_iter()
+            .chain(txids)
             .collect_vec();
         let leaks = urls
             .map(|(url, query)| format!("{url}?{query}"))
             .filter(|url| {
                 let reply = host.get(url);
                 assert!(reply.status < 500, "{url}: {reply:?}");
+                // A merkle branch has the txids of its neighbours.
+                let signs = if url.contains("proofs") {
+                    &signs[..2]
+                } else {
+                    &signs
+                };
                 reply.status == 200
                     && signs
                         .iter()

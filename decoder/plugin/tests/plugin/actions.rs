@@ -89,7 +89,10 @@ fn links_and_sales_are_among_an_accounts_actions() {
     let transaction = index.sign(0, &[link, sale]);
     index.add(&transaction);
     let listed = index.all(format!("/v1/accounts/{}/actions", address(0)), 1);
-    assert_eq!(json!([listed[0]["action"], listed[1]["text"], listed[1]["address"]]), json!(["tokenSell", "mine too", address(1)]));
+    assert_eq!(
+        json!([listed[0]["action"], listed[1]["text"], listed[1]["address"]]),
+        json!(["tokenSell", "mine too", address(1)])
+    );
     let shown = index.json(format!("/v1/transactions/{}", id(&transaction)));
     assert_eq!(shown["actions"][0]["action"], "linkRequest");
     assert_eq!(shown["actions"][1]["action"], "tokenSell");

@@ -121,7 +121,10 @@ impl View {
     }
 
     pub(crate) fn is_hidden(&self, txid: Txid) -> Result<bool> {
-        Ok(self.block_list.has_txid(txid) || self.find_any(txid)?.is_some_and(|it| self.block_list.hides(&it)))
+        Ok(self.block_list.has_txid(txid)
+            || self
+                .find_any(txid)?
+                .is_some_and(|it| self.block_list.hides(&it)))
     }
 
     /// As [`StateReader::find`], but hidden ones too.
