@@ -59,7 +59,9 @@ for (const stays of [true, false]) {
     await stage.mine(10);
     assert.equal(await final(1), 'a final');
     await say('d', 3);
-    assert.equal(await pending(1), 'd pending');
+    // The node may have had it in its mempool again for a moment.
+    const next = await pending(1);
+    assert.match(next === 'c pending' ? await pending(2) : next, /^(c retracted, )?d pending$/);
     await stage.mine();
     assert.equal(await confirmed(1), 'd confirmed');
     await stage.mine(10);

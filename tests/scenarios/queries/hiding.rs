@@ -70,9 +70,10 @@ impl Scene {
             /posts/{txid}/thread /profile/recent /profile/newest-post/{address} /topics /topics/{topic}/posts /search \
             /polls/{txid} /polls/{txid}/options /polls/{txid}/votes";
         let level = LEVEL.split(' ').cartesian_product(["{txid}", "{address}"]);
-        let paths = (document["paths"].as_object().unwrap().keys().cloned())
+        let paths = (document["paths"].as_object().unwrap().keys())
             // A coin names its transaction, and shows nothing of it.
-            .filter(|it| it != "/v1/events" && !it.contains("coins"))
+            .filter(|it| *it != "/v1/events" && !it.contains("coins"))
+            .cloned()
             .chain(psf.split(' ').map(String::from))
             .chain(level.map(|(entity, key)| format!("/level/{entity}/{key}")));
         let values = [
