@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { licences } from '../pkg/scripts/licences.js';
 
-const MODULES = ['generated/memo-decoder.wasm', 'generated/memo-verifier.wasm'];
+const MODULES = ['decoder', 'slp', 'verifier'].map((name) => `generated/memo-${name}.wasm`);
 const site = resolve(process.argv[2]);
 const assets = join(site, 'assets');
 

@@ -17,6 +17,7 @@ const INPUTS: &[&str] = &[
     "pkg/src/client.js",
     "pkg/src/decoder",
     "pkg/src/slim.js",
+    "pkg/src/slp",
     "pkg/src/verify",
     "pkg/src/wallet",
     "web-demo/assets",

@@ -129,6 +129,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
         backup_epoch: 0,
         backups_kept: 0,
         plugin: Vec::new(),
+        features: Vec::new(),
     };
     let shutdown = Shutdown::default();
     let (index, workers) = Index::open(

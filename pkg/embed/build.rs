@@ -1,4 +1,4 @@
-//! Compiles the decoder's and the verifier's WASM, generates their glue, and lists them with the wrapper's modules.
+//! Compiles the package's WASM modules, generates their glue, and lists them with the wrapper's modules.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,11 @@ struct Module {
     file: &'static str,
 }
 
-const MODULES: [Module; 2] = [
+/// WASM has no wide product of 64 bits, so 32-bit limbs are twice as fast, and smaller. Modules of
+/// one profile share these, or each would compile the other's libraries again.
+const SMALL_CFGS: &[&str] = &[r#"cpubits="32""#, r#"sha2_backend_soft="compact""#];
+
+const MODULES: [Module; 3] = [
     Module {
         package: "memo-wasm",
         profile: "release",
@@ -30,11 +34,17 @@ const MODULES: [Module; 2] = [
     },
     Module {
         package: "memo-verifier",
-        profile: "verifier",
-        // WASM has no wide product of 64 bits, so 32-bit limbs are twice as fast, and smaller.
-        cfgs: &[r#"cpubits="32""#, r#"sha2_backend_soft="compact""#],
+        profile: "small",
+        cfgs: SMALL_CFGS,
         glue: "verifier",
         file: "memo-verifier.wasm",
+    },
+    Module {
+        package: "memo-slp",
+        profile: "small",
+        cfgs: SMALL_CFGS,
+        glue: "slp",
+        file: "memo-slp.wasm",
     },
 ];
 
@@ -48,6 +58,8 @@ fn main() -> Result<()> {
         "pkg/wasm/Cargo.toml",
         "pkg/wasm/Cargo.lock",
         "pkg/wasm/bindgen",
+        "pkg/wasm/runtime.rs",
+        "pkg/wasm/slp",
         "pkg/wasm/src",
         "pkg/wasm/verifier",
     ] {

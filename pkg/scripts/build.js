@@ -48,6 +48,7 @@ async function bundle(format) {
   await apart(['src/index.js', 'src/slim.js', 'src/client.js'], ['verify']);
   // Apart, so that the other entries stay as they are. The wallet's libraries are inside it.
   await apart('src/verify.js', ['index', 'slim']);
+  await apart('src/slp.js', ['slim']);
   const wallet = await apart('src/wallet.js', ['index', 'slim', 'client']);
   writeFileSync('dist/LICENSES.txt', licences(wallet.output));
 }
@@ -65,6 +66,7 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 inlineWasm('inline', optimizeWasm('memo-decoder.wasm', 'dist/memo-decoder.wasm'));
 inlineWasm('inline-verifier', optimizeWasm('memo-verifier.wasm', 'src/generated/optimized.wasm'));
+inlineWasm('inline-slp', optimizeWasm('memo-slp.wasm', 'src/generated/optimized.wasm'));
 await bundle('esm');
 await bundle('cjs');
 runTool('typescript/bin/tsc', ['--project', 'tsconfig.json']);

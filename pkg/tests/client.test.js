@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { Stage, wire } from '../../web-demo/tests/support/stage.js';
+import { issue, sell } from '../../web-demo/tests/support/tokens.js';
 import { ApiError, MemoClient } from '../dist/esm/client.js';
 import { decodeTransaction } from '../dist/esm/index.js';
 
 const TOPIC = 'a/b c+d?é#%';
 
-const stage = await Stage.start();
+const stage = await Stage.start({ hasTokens: true });
 after(() => stage.close());
 const memo = new MemoClient(stage.url);
 const [alice, bob] = [await stage.address(0), await stage.address(1)];
@@ -22,6 +23,8 @@ const poll = await stage.act(1, 0x10, [1], [2], 'Which?');
 await stage.reply(1, txid, 'a reply');
 await stage.like(1, txid, 1000, 0);
 await stage.act(1, 0x0b, wire(txid), 'a repost');
+const token = await issue(stage, 1);
+const sale = await sell(stage, 1, token, 1000);
 await stage.mine();
 
 async function collect(iterable) {
@@ -37,7 +40,8 @@ test('each method asks for its operation’s route', async () => {
     const { operationId, parameters = [] } = get ?? post;
     if (operationId === 'events') continue;
     const values = {
-      txid: /polls/.test(path) ? poll : txid,
+      txid: { polls: poll, sales: sale }[path.split('/')[2]] ?? txid,
+      id: token,
       address: alice,
       topic: TOPIC,
       q: 'o',

@@ -224,6 +224,7 @@ test('its types resolve in every mode', async () => {
     '.',
     'slim',
     'client',
+    'slp',
     'verify',
     'wallet',
   ];

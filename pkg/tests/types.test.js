@@ -17,9 +17,10 @@ after(() => rmSync(folder, { recursive: true }));
 // `proof` that the client adds.
 const PRELUDE = `
   import type * as Memo from '${ROOT}pkg/dist/esm/index.js';
-  import type { MemoClient } from '${ROOT}pkg/dist/esm/client.js';
+  import type { MemoClient, SlpVerdict } from '${ROOT}pkg/dist/esm/client.js';
   type Shape<T> = T extends string ? string
     : T extends Memo.Action | Memo.Rejection ? object
+    : T extends SlpVerdict ? Pick<T, 'valid' | 'reason' | 'detail'>
     : T extends (infer Item)[] ? Shape<Item>[]
     : T extends object ? { [K in keyof T as Exclude<K, 'proof'>]-?: Shape<Exclude<T[K], undefined>> } : T;
   type Same<A, B> = [A, B] extends [B, A] ? true : false;
@@ -97,8 +98,8 @@ test('the client has every operation, with its parameters and its reply', async 
       const takes = `const ${name}Options: (${known})[] = ${JSON.stringify(options)};`;
       // The host's own routes are described only in part.
       if (name === 'events' || name === 'status') return [takes];
-      // Its items have the decoder's fields, which OpenAPI leaves open.
-      if (name === 'accountActions') return [takes];
+      // Their actions have the decoder's fields, which OpenAPI leaves open.
+      if (name === 'accountActions' || name === 'sale') return [takes];
       const reply = typeOf(responses[200].content['application/json'].schema, components.schemas);
       return [takes, same(`${name}Reply`, `Shape<Reply<ReturnType<${method}>>>`, reply)];
     },

@@ -20,6 +20,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("live", live::measure),
     ("scale", scale::measure),
     ("queries", scale::queries::measure),
+    ("tokens", catch_up::tokens::measure),
+    ("holders", scale::holders::measure),
 ];
 
 /// `full` with `SIZE=full`, and otherwise a tenth of it.

@@ -1,10 +1,13 @@
 //! The built-in plugin's writes, pinned. A host takes an equal state version as a promise of equal
 //! writes and skips the replay, so other digests need a new state version, and a new row here.
 
-use memo_testkit::{Account, ChainBuilder, Host, Language, NodeConfig, Story, Txid};
+use memo_testkit::{
+    Account, ChainBuilder, Host, Language, Market, NodeConfig, OutPoint, Story, Txid, slp,
+};
 
 use crate::story::final_chain;
 use crate::support::{POST, digest, mine_state_edges, serve};
+use crate::tokens::with_tokens;
 
 /// The state version, and the digests of the recorded story and of the seeded chains.
 const PINNED: [(u64, &[&str]); 3] = [
@@ -32,6 +35,11 @@ const PINNED: [(u64, &[&str]); 3] = [
     ),
 ];
 
+const PINNED_WITH_TOKENS: [(u64, &str); 1] = [(
+    3,
+    "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
+)];
+
 fn tags_and_links() -> ChainBuilder {
     let mut chain = ChainBuilder::new(7);
     let [child, parent] = [0, 1].map(Account::new);
@@ -46,6 +54,28 @@ fn tags_and_links() -> ChainBuilder {
     chain.memo(&child, 0x22, &[&shown(accept)]);
     chain.mine();
     chain
+}
+
+#[test]
+fn the_writes_with_tokens_are_those_of_the_state_version() {
+    let (mut chain, mut market) = (ChainBuilder::new(7), Market::new(8));
+    for _ in 0..500 {
+        let txid = market.act(&mut chain);
+        chain
+            .tx(&Account::new(0))
+            .output(0, &slp::listing(OutPoint::new(txid, 1), 1000))
+            .send();
+    }
+    chain.mine();
+    let node = serve(&chain);
+    let mut host = with_tokens(&node);
+    host.sync(&node);
+    let version = host.status()["plugin"]["stateVersion"].as_u64().unwrap();
+    assert!(
+        PINNED_WITH_TOKENS.contains(&(version, &digest(&host))),
+        "{version}: {}",
+        digest(&host)
+    );
 }
 
 #[test]

@@ -25,4 +25,5 @@ mod settings;
 mod spent_outputs;
 mod story;
 mod support;
+mod tokens;
 mod unverified;

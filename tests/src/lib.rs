@@ -38,6 +38,7 @@ pub mod script;
 mod shared;
 mod signatures;
 mod signer;
+pub mod slp;
 pub mod story;
 mod token;
 mod tx;
@@ -46,7 +47,7 @@ pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
 pub use self::proof::check_proof;
 pub use block::Block;
-pub use builder::{Account, Activity, ChainBuilder, Crowd, Forgery, Language, TxBuilder};
+pub use builder::{Account, Activity, ChainBuilder, Crowd, Forgery, Language, Market, TxBuilder};
 pub use coin::Coin;
 pub use electrum::{ElectrumFault, SimElectrum};
 pub use events::{Event, EventStream, Timeline};

@@ -1,9 +1,12 @@
 //! The example plugin and the hostile one, built from source.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
+
+use flate2::read::GzDecoder;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -11,6 +14,16 @@ const TARGET: &str = "wasm32-unknown-unknown";
 pub fn example() -> &'static [u8] {
     static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| build("memo-bookmarks"));
     &WASM
+}
+
+/// The built-in plugin of the first release, for `memo:plugin@1.0.0`.
+pub fn first_release() -> Vec<u8> {
+    let mut wasm = Vec::new();
+    let packed = &include_bytes!("../data/format-1/plugin.wasm.gz")[..];
+    GzDecoder::new(packed)
+        .read_to_end(&mut wasm)
+        .expect("it is gzip");
+    wasm
 }
 
 /// `script` is words such as `apply=loop`; `tests/hostile` lists them.

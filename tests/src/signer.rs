@@ -1,14 +1,18 @@
 //! A key that really signs, for transactions that a node is to judge.
 
 use bitcoin::absolute::LockTime;
-use bitcoin::hashes::{Hash, hash160};
+use bitcoin::consensus::serialize;
+use bitcoin::hashes::{Hash, hash160, sha256d};
 use bitcoin::secp256k1::{Message, Secp256k1, SecretKey};
 use bitcoin::transaction::Version;
-use bitcoin::{Amount, Transaction, TxIn, TxOut};
+use bitcoin::{Amount, Sequence, Transaction, TxIn, TxOut};
 
 use crate::cashaddr::{self, Kind};
 use crate::signatures::{SIGHASH_ALL, digest};
 use crate::{Coin, Tx, script};
+
+/// `SINGLE`, `FORKID` and `ANYONECANPAY`.
+const SIGHASH_SALE: u8 = 0xc3;
 
 #[derive(Clone, Copy)]
 pub struct Signer(SecretKey);
@@ -58,14 +62,44 @@ impl Signer {
         Tx::from(&transaction)
     }
 
+    /// MIP-9's offer of a coin for `price`, paid to `payee`: it signs one input and one output.
+    pub fn sign_sale(&self, coin: Coin, price: u64, payee: &[u8]) -> Vec<u8> {
+        let payment = TxOut {
+            value: Amount::from_sat(price),
+            script_pubkey: payee.to_vec().into(),
+        };
+        let preimage = [
+            serialize(&(
+                Version::ONE,
+                [0_u8; 32],
+                [0_u8; 32],
+                coin.outpoint,
+                self.script(),
+            )),
+            serialize(&(
+                coin.sats,
+                Sequence::MAX,
+                sha256d::Hash::hash(&serialize(&payment)),
+            )),
+            serialize(&(LockTime::ZERO, u32::from(SIGHASH_SALE))),
+        ];
+        self.signature(
+            sha256d::Hash::hash(&preimage.concat()).to_byte_array(),
+            SIGHASH_SALE,
+        )
+    }
+
+    fn signature(&self, digest: [u8; 32], sighash: u8) -> Vec<u8> {
+        let signature = Secp256k1::new().sign_ecdsa(&Message::from_digest(digest), &self.0);
+        [&signature.serialize_der()[..], &[sighash]].concat()
+    }
+
     pub(crate) fn sign(&self, transaction: &mut Transaction, index: usize, sats: u64) {
         let spent = TxOut {
             value: Amount::from_sat(sats),
             script_pubkey: self.script().into(),
         };
-        let digest = digest(transaction, index, &spent);
-        let signature = Secp256k1::new().sign_ecdsa(&Message::from_digest(digest), &self.0);
-        let signature = [&signature.serialize_der()[..], &[SIGHASH_ALL]].concat();
+        let signature = self.signature(digest(transaction, index, &spent), SIGHASH_ALL);
         transaction.input[index].script_sig =
             script::pushes(&[&signature, &self.public_key()]).into();
     }

@@ -4,9 +4,10 @@ import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import { AccountView } from './account/view.jsx';
 import { Bar, Tools } from './bar.jsx';
 import { ComposerView } from './composer/view.jsx';
-import { isDecoderReady, loadDecoder } from './decoder.js';
+import { loadDecoder } from './decoder.js';
 import { FeedView } from './feed/view.jsx';
 import { hostUrl } from './host/connection.js';
+import { loadSlp } from './inspector/slp.jsx';
 import { InspectorView } from './inspector/view.jsx';
 import { route } from './routes.js';
 import { announcement, toastText } from './ui/announce.js';
@@ -55,7 +56,10 @@ export function App() {
 function View(props) {
   const Tool = TOOLS.get(props.page);
   const [crash] = useErrorBoundary(reportError);
-  const { error = crash } = useResult(async () => Tool && loadDecoder(), []);
+  const { value: isReady, error = crash } = useResult(
+    async () => Tool && Promise.all([loadDecoder(), Tool === InspectorView && loadSlp()]),
+    [],
+  );
   if (error) {
     return (
       <div class="stack">
@@ -64,7 +68,7 @@ function View(props) {
       </div>
     );
   }
-  if (Tool) return isDecoderReady.value ? <Tool {...props} /> : null;
+  if (Tool) return isReady ? <Tool {...props} /> : null;
   return props.page === 'wallet' ? <AccountView {...props} /> : <FeedView {...props} />;
 }
 

@@ -65,3 +65,6 @@ export const FIELD_NOTES = {
   topic: 'The topic’s name, which is case-sensitive.',
   url: 'Where the picture is.',
 };
+
+/** @type {Record<number, string>} */
+export const TOKEN_TYPES = { 1: 'Fungible token', 65: 'NFT', 129: 'Group of NFTs' };

@@ -8,19 +8,26 @@ import { follow, open, post, press, shows, startStage } from './support/browser.
 import { choosePassphrase, findAccount } from './support/forms.js';
 import { wire } from './support/stage.js';
 import { transaction } from './support/story.js';
+import { issue, sell } from './support/tokens.js';
 
 const SCREENS = {
   'a light desktop': { colorScheme: 'light', viewport: { width: 1280, height: 800 } },
   'a dark phone': { colorScheme: 'dark', viewport: { width: 320, height: 640 } },
 };
 
-const stage = await startStage();
+const stage = await startStage(null, { hasTokens: true });
 await stage.name(0, 'W'.repeat(200));
 await stage.act(0, 0x0a, 'https://example.com/picture.png');
 const root = await stage.act(0, 0x0c, 'T'.repeat(60), `https://example.com/${'x'.repeat(120)}`);
 const poll = await stage.act(0, 0x10, [1], [2], 'Tea or coffee?');
 await stage.act(1, 0x14, wire(await stage.act(0, 0x13, wire(poll), 'Tea')), '');
 await stage.like(1, root, 123_456, 0);
+const token = await issue(stage, 0, {
+  ticker: 'W'.repeat(60),
+  name: 'n'.repeat(70),
+  supply: 2n ** 64n - 1n,
+});
+await sell(stage, 0, token, 25_000);
 await stage.mine();
 await stage.act(2, 0x0b, wire(root), 'Worth a look');
 const reply = await stage.reply(1, root, 'A pending reply about #tea');
@@ -34,6 +41,12 @@ const VIEWS = [
   [`account?address=${await stage.address(1)}&tab=activity`, '.entry .badge.good'],
   [`post?txid=${root}`, `[data-txid="${reply}"]`],
   [`account?address=${await stage.address(0)}`, '.profile button'],
+  ['tokens', '.token-row'],
+  ['tokens?tab=sales', '.entry .ticker'],
+  [`token?id=${token}`, '.token-row strong'],
+  [`token?id=${token}&tab=history`, '.token-row time'],
+  [`account?address=${await stage.address(0)}&tab=tokens`, '.token-row .ticker'],
+  [`inspect?txid=${token}`, 'dd bdi'],
   ['search?q=w&in=people', '.entry .name'],
   [`inspect?hex=${transaction('a malformed Memo output').hex}`, '.byte-map'],
   [`inspect?txid=${reply}`, '.notice.good'],

@@ -19,7 +19,7 @@
 //! [`Transaction::memo_outputs`] and [`Transaction::signer`]. The `serde`
 //! feature adds the JSON shapes, starting from `DecodedTransaction`, `borsh`
 //! lets hashes be stored, txids in display order, and `verify` adds the module
-//! `proof`, which checks signatures and merkle branches.
+//! `proof`, which checks signatures and merkle branches. [`slp`] reads and validates tokens.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -22,7 +22,7 @@ pub const VERSION: u32 = 1;
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../wit",
-        world: "plugin",
+        world: "full-plugin",
         std_feature,
         pub_export_macro: true,
         additional_derives: [PartialEq],

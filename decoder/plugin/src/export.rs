@@ -26,7 +26,7 @@ macro_rules! export_plugin {
 
             impl wit::bindings::Guest for Exports {
                 fn describe() -> wit::Manifest {
-                    <$plugin as $crate::Plugin>::manifest()
+                    <$plugin as $crate::Plugin>::manifest_with(&wit::Host)
                 }
 
                 fn apply(network: wit::Network, transaction: wit::Transaction) -> Vec<wit::Write> {
@@ -53,6 +53,26 @@ macro_rules! export_plugin {
 
                 fn decode(network: wit::Network, raw: Vec<u8>) -> Result<String, String> {
                     <$plugin as $crate::Plugin>::decode(network, &raw)
+                }
+            }
+
+            impl wit::bindings::exports::memo::plugin::options::Guest for Exports {
+                fn list_features() -> Vec<String> {
+                    <$plugin as $crate::Plugin>::features()
+                }
+
+                fn followed_prefixes() -> Vec<Vec<u8>> {
+                    <$plugin as $crate::Plugin>::followed_prefixes(&wit::Host)
+                }
+            }
+
+            impl wit::bindings::exports::memo::plugin::coins::Guest for Exports {
+                fn amend(
+                    context: wit::Context,
+                    request: wit::Request,
+                    body: String,
+                ) -> Option<String> {
+                    <$plugin as $crate::Plugin>::amend(&wit::Host, &context, &request, &body)
                 }
             }
 

@@ -86,18 +86,20 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 pub use memo_decoder as decoder;
-use memo_decoder::{DecodedTransaction, MEMO_PREFIX};
+use memo_decoder::{DecodedTransaction, MEMO_PREFIX, slp};
 pub use serde_json;
 
 use crate::contract::{
     Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,
 };
 use crate::http::{Query, Refusal};
+use crate::index::tokens;
 use crate::store::{Batch, Store};
 
 /// The exports of `plugin.wit`. Each has Memo's behaviour as its default, so a
 /// plugin that builds on this crate overrides only what it changes.
 pub trait Plugin {
+    /// With every feature off.
     fn manifest() -> Manifest {
         Manifest {
             contract_version: contract::VERSION,
@@ -107,6 +109,27 @@ pub trait Plugin {
             prefixes: vec![MEMO_PREFIX.into()],
             key_kinds: index::key_kinds(),
         }
+    }
+
+    /// Those that an operator may turn on. [`Store::has_feature`] tells which are.
+    fn features() -> Vec<String> {
+        vec![tokens::FEATURE.into()]
+    }
+
+    /// [`Self::manifest`], and what the features that are on add to it.
+    fn manifest_with(store: &dyn Store) -> Manifest {
+        let mut manifest = Self::manifest();
+        if store.has_feature(tokens::FEATURE) {
+            manifest.prefixes.extend(slp::PREFIXES.map(Vec::from));
+            manifest.key_kinds.extend(tokens::key_kinds());
+        }
+        manifest
+    }
+
+    /// Those of the manifest's prefixes whose spends [`Self::apply`] is also given.
+    fn followed_prefixes(store: &dyn Store) -> Vec<Vec<u8>> {
+        let prefixes = store.has_feature(tokens::FEATURE).then_some(slp::PREFIXES);
+        prefixes.into_iter().flatten().map(Vec::from).collect()
     }
 
     fn apply(store: &dyn Store, _network: Network, transaction: &Transaction) -> Vec<Write> {
@@ -133,6 +156,24 @@ pub trait Plugin {
             Some(first) if first.eq_ignore_ascii_case("v1") => v1::answer(query),
             _ => psf::answer(query),
         }
+    }
+
+    /// Adds to the host's JSON about an address's coins. `None` leaves it as it is.
+    fn amend(
+        store: &dyn Store,
+        context: &Context,
+        request: &Request,
+        body: &str,
+    ) -> Option<String> {
+        let mut query = Query::new(store, context, request);
+        let mut body = query
+            .has_tokens()
+            .then(|| serde_json::from_str(body).ok())??;
+        match query.matches("/bch/utxos") {
+            true => psf::utxos::amend(&query, &mut body),
+            false => v1::tokens::coins::amend(&query, &mut body),
+        }
+        Some(body.to_string())
     }
 
     fn decode(network: Network, raw: &[u8]) -> Result<String, String> {

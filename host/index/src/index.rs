@@ -41,6 +41,8 @@ pub struct IndexSettings {
     pub backups_kept: usize,
     /// Names and values for the plugin's routes.
     pub plugin: Vec<(String, String)>,
+    /// The features of the plugin to turn on, in order.
+    pub features: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -90,7 +92,7 @@ impl Index {
         let (follower_handle, wake) = FollowerHandle::new(served.clone());
         let (tracker_handle, tracker_inbox) = TrackerHandle::new();
 
-        let (active, registry) = startup::open_active(&store, &sandbox)?;
+        let (active, registry) = startup::open_active(&store, &sandbox, Some(&settings.features))?;
         let plugin = active.plugin().clone();
         let successor = startup::successor(&store, &sandbox, &registry);
         let wanted_prefixes = successor
@@ -100,8 +102,12 @@ impl Index {
             .next();
         let replayed = updates.clone();
         let on_replayed = move || _ = replayed.send(Update::Replayed);
-        let mut generations =
-            GenerationManager::new((active, registry), store.clone(), on_replayed);
+        let mut generations = GenerationManager::new(
+            (active, registry),
+            (store.clone(), Arc::new(follower_handle.clone())),
+            settings.features,
+            on_replayed,
+        );
         generations.resume(successor)?;
 
         let replays = generations.health.clone();
@@ -266,6 +272,17 @@ impl Index {
     pub fn query(&self, view: &Arc<View>, request: &Request) -> Result<Response> {
         view.plugin
             .query(view.clone(), &self.context(view), request)
+    }
+
+    /// The host's reply to a request for coins with what the plugin adds, if it adds anything.
+    pub fn amend(&self, request: &Request, body: &str) -> Result<Option<String>> {
+        let Some(view) = self.view() else {
+            return Ok(None);
+        };
+        // What a coin carries must be told even if its transaction is hidden, or it would be burned.
+        let state = Arc::new(view.unfiltered());
+        view.plugin
+            .amend(state, (&self.context(&view), request), body)
     }
 
     /// The plugin's filter for a request for events, or its refusal.

@@ -10,9 +10,14 @@ wasmtime::component::bindgen!({
     additional_derives: [PartialEq],
 });
 
-pub use memo::plugin::{archive, state, types};
+pub use memo::plugin::{archive, features, state, types};
 
 pub const VERSION: u32 = 1;
+
+/// The exports that a plugin may lack, by interface and function.
+pub const LIST_FEATURES: [&str; 2] = ["memo:plugin/options@1.1.0", "list-features"];
+pub const FOLLOWED_PREFIXES: [&str; 2] = ["memo:plugin/options@1.1.0", "followed-prefixes"];
+pub const AMEND: [&str; 2] = ["memo:plugin/coins@1.1.0", "amend"];
 
 impl From<&Origin> for Network {
     fn from(origin: &Origin) -> Self {

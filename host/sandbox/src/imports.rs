@@ -8,7 +8,7 @@ use memo_primitives::KeyRange;
 use wasmtime::{Error, ResourceLimiter, Result, bail, ensure};
 
 use crate::contract::state::{Range, Row, View};
-use crate::contract::{Transaction, archive, state, types};
+use crate::contract::{Transaction, archive, features, state, types};
 use crate::limits::{self, Budget, Exhausted};
 use crate::state::{StateReader, StateWriter};
 
@@ -27,6 +27,7 @@ pub enum Access {
 pub struct Imports {
     pub access: Access,
     pub budget: Budget,
+    pub features: Arc<[String]>,
     /// The call has failed because the state could not be read.
     pub read_failed: bool,
 }
@@ -89,6 +90,13 @@ impl ResourceLimiter for Imports {
 }
 
 impl types::Host for Imports {}
+
+impl features::Host for Imports {
+    fn is_on(&mut self, name: String) -> Result<bool> {
+        self.budget.charge(name.len()).map_err(Error::from_anyhow)?;
+        Ok(self.features.contains(&name))
+    }
+}
 
 impl state::Host for Imports {
     fn get(&mut self, view: View, key: Vec<u8>) -> Result<Option<Vec<u8>>> {

@@ -5,6 +5,7 @@ mod codegen;
 mod contract;
 mod engine;
 mod imports;
+mod instance;
 pub mod limits;
 mod plugin;
 mod reservation;

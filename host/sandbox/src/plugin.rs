@@ -1,20 +1,21 @@
 //! A loaded plugin, and its exports. Each call gets a fresh instance.
 
 use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use itertools::Itertools;
 use memo_health::METRICS;
 use memo_primitives::{Origin, Prefixes};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use wasmtime::Store;
 use wasmtime::component::{Component, HasSelf, Linker};
 
 use crate::contract::types::{Context, Manifest, Network, Request, Response, Transaction};
-use crate::imports::{Access, Imports};
+use crate::imports::Access;
+use crate::instance::{Instance, Linked};
 use crate::limits::{self, Budget};
 use crate::state::{StateReader, StateWriter};
 use crate::tags::{Event, Filter};
@@ -27,11 +28,13 @@ pub const REJECTION_KIND: &str = "rejection";
 const BLOCK_LIST_KIND: &str = "block list";
 
 pub struct Plugin {
-    linked: contract::PluginPre<Imports>,
+    linked: Linked,
+    /// The features that may be turned on.
+    pub offered: Vec<String>,
     pub manifest: Manifest,
     pub prefixes: Prefixes,
     pub sha256: String,
-    pub wasm: Box<[u8]>,
+    pub wasm: Arc<[u8]>,
     /// Whether it is the one that came with this binary.
     pub is_built_in: bool,
     block_list_prefix: Option<Vec<u8>>,
@@ -71,6 +74,9 @@ pub struct PluginReport {
     pub version: String,
     pub state_version: u32,
     pub sha256: String,
+    /// Those that are on.
+    #[serde(default)]
+    pub features: Vec<String>,
 }
 
 impl Plugin {
@@ -79,29 +85,89 @@ impl Plugin {
         validate::check_imports(engine, component)?;
         let mut linker = Linker::new(engine);
         contract::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |imports| imports)?;
-        let linked = (linker
+        let component = (linker
             .instantiate_pre(component)
             .and_then(contract::PluginPre::new))
         .map_err(|error| one_line("it does not fit the contract", error))?;
+        let features = Arc::default();
+        Self::describe(
+            Linked {
+                component,
+                features,
+            },
+            wasm.into(),
+            is_built_in,
+        )
+    }
 
-        let manifest = Instance::new(&linked, Access::Nothing, Budget::for_transaction(0))
-            .and_then(|mut it| Ok(it.exports.call_describe(&mut it.store)?))
-            .context("it failed to describe itself")?;
+    /// The same file with just these features on.
+    pub fn with_features(&self, features: &[String]) -> Result<Self> {
+        if let Some(unknown) = features.iter().find(|it| !self.offered.contains(it)) {
+            let Manifest { name, version, .. } = &self.manifest;
+            let offered = match self.offered.is_empty() {
+                true => "none".into(),
+                false => self.offered.join(", "),
+            };
+            bail!("plugin {name} {version} has no feature {unknown:?}: it offers {offered}");
+        }
+        let linked = Linked {
+            features: features.iter().cloned().sorted().dedup().collect(),
+            ..self.linked.clone()
+        };
+        Self::describe(linked, self.wasm.clone(), self.is_built_in)
+    }
+
+    /// As [`Self::with_features`], but it passes over those that it does not offer.
+    pub fn with_offered(self, features: &[String]) -> Result<Self> {
+        let known = features.iter().filter(|it| self.offered.contains(it));
+        match Vec::from_iter(known.cloned()) {
+            known if known == self.features() => Ok(self),
+            known => self.with_features(&known),
+        }
+    }
+
+    fn describe(linked: Linked, wasm: Arc<[u8]>, is_built_in: bool) -> Result<Self> {
+        let means = || (Access::Nothing, Budget::for_transaction(0));
+        let ask = || -> Result<(Manifest, Vec<String>, _)> {
+            let (access, budget) = means();
+            let Instance { mut store, exports } = linked.instantiate(access, budget)?;
+            Ok((
+                exports.call_describe(&mut store)?,
+                linked.call_optional(contract::LIST_FEATURES, means(), ())?,
+                linked.call_optional(contract::FOLLOWED_PREFIXES, means(), ())?,
+            ))
+        };
+        let (manifest, offered, followed) = ask().context("it failed to describe itself")?;
+        let kept = manifest.prefixes.clone();
+        let prefixes = Prefixes { kept, followed };
         validate::check_manifest(&manifest)?;
+        validate::check_features(&offered)?;
+        validate::check_followed(&prefixes)?;
         Ok(Self {
             linked,
-            prefixes: Prefixes(manifest.prefixes.clone()),
+            offered,
+            prefixes,
             block_list_prefix: (manifest
                 .key_kinds
                 .iter()
                 .find(|kind| kind.name == BLOCK_LIST_KIND))
             .map(|kind| kind.prefix.clone()),
             manifest,
-            sha256: sha256(wasm),
-            wasm: wasm.into(),
+            sha256: sha256(&wasm),
+            wasm,
             is_built_in,
             usage: Mutex::default(),
         })
+    }
+
+    /// Those that are on, in order.
+    pub fn features(&self) -> &[String] {
+        &self.linked.features
+    }
+
+    /// Whether both are one file with the same features.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.sha256 == other.sha256 && self.features() == other.features()
     }
 
     pub fn usage(&self) -> Usage {
@@ -136,10 +202,15 @@ impl Plugin {
             archive.prefixes.cover(&self.prefixes),
             "the plugin wants scripts that start {}, and the archive holds only {}: fetch them \
              with `memo-host rescan FILE`, then try again",
-            self.prefixes.to_hex().join(", "),
-            archive.prefixes.to_hex().join(", ")
+            self.prefixes,
+            archive.prefixes
         );
         Ok(())
+    }
+
+    /// As [`Self::check_prefixes`], but not for those that its features add.
+    pub fn check_own_prefixes(&self, archive: &Origin) -> Result<()> {
+        self.with_features(&[])?.check_prefixes(archive)
     }
 
     pub fn report(&self) -> PluginReport {
@@ -148,12 +219,13 @@ impl Plugin {
             version: self.manifest.version.clone(),
             state_version: self.manifest.state_version,
             sha256: self.sha256.clone(),
+            features: self.features().into(),
         }
     }
 
     /// Returns `state` with the writes of `transactions`, made by one fresh instance.
     ///
-    /// Callers pass one whole block, so even a plugin that remembers things
+    /// Callers pass all that its prefixes keep of one block, so even a plugin that remembers things
     /// between transactions gives the same writes on every host.
     pub fn apply<S: StateWriter>(
         &self,
@@ -161,15 +233,15 @@ impl Plugin {
         state: S,
         transactions: impl IntoIterator<Item = Transaction>,
     ) -> Result<S> {
-        let mut transactions = (transactions.into_iter())
-            .filter(|transaction| self.prefixes.match_transaction(&transaction.raw))
-            .peekable();
+        let mut transactions = transactions.into_iter().peekable();
         if transactions.peek().is_none() {
             return Ok(state);
         }
         let fuel = METRICS.fuel.with_label_values(&["apply"]);
         let access = Access::Write(Box::new(state));
-        let mut instance = Instance::new(&self.linked, access, Budget::for_transaction(0))?;
+        let mut instance = self
+            .linked
+            .instantiate(access, Budget::for_transaction(0))?;
         for transaction in transactions {
             let (used, allowed) = instance.apply(network, &transaction).map_err(|error| {
                 if instance.store.data().read_failed {
@@ -198,8 +270,9 @@ impl Plugin {
         context: &Context,
         request: &Request,
     ) -> Result<Response> {
-        let Instance { mut store, exports } =
-            Instance::new(&self.linked, Access::Read(state), Budget::for_request())?;
+        let Instance { mut store, exports } = self
+            .linked
+            .instantiate(Access::Read(state), Budget::for_request())?;
         let response = exports.call_query(&mut store, context, request);
         let used = store.data().budget.fuel - store.get_fuel()?;
         METRICS.fuel.with_label_values(&["query"]).inc_by(used);
@@ -217,11 +290,9 @@ impl Plugin {
         if !self.prefixes.match_transaction(&transaction.raw) {
             return Ok(Vec::new());
         }
-        let Instance { mut store, exports } = Instance::new(
-            &self.linked,
-            Access::Read(state),
-            Budget::for_announcement(),
-        )?;
+        let Instance { mut store, exports } = self
+            .linked
+            .instantiate(Access::Read(state), Budget::for_announcement())?;
         let events = exports.call_announce(&mut store, context, transaction)?;
         limits::check_events(&events, transaction.raw.len())?;
         Ok(events.into_iter().map(Event::from).collect())
@@ -233,8 +304,9 @@ impl Plugin {
         context: &Context,
         request: &Request,
     ) -> Result<Result<Filter, Response>> {
-        let Instance { mut store, exports } =
-            Instance::new(&self.linked, Access::Read(state), Budget::for_request())?;
+        let Instance { mut store, exports } = self
+            .linked
+            .instantiate(Access::Read(state), Budget::for_request())?;
         let outcome = exports.call_subscribe(&mut store, context, request)?;
         outcome
             .as_ref()
@@ -242,63 +314,39 @@ impl Plugin {
         Ok(outcome.map(Filter::from))
     }
 
+    /// The host's JSON about coins with what the plugin adds to it, if it adds anything.
+    pub fn amend(
+        &self,
+        state: Arc<dyn StateReader>,
+        (context, request): (&Context, &Request),
+        body: &str,
+    ) -> Result<Option<String>> {
+        let means = (Access::Read(state), Budget::for_request());
+        (self.linked).call_optional(contract::AMEND, means, (context, request, body))
+    }
+
     /// The plugin's JSON for a raw transaction, or its reason for having none.
     pub fn decode(&self, network: Network, raw: &Vec<u8>) -> Result<Result<String, String>> {
-        let Instance { mut store, exports } = Instance::new(
-            &self.linked,
-            Access::Nothing,
-            Budget::for_transaction(raw.len()),
-        )?;
+        let Instance { mut store, exports } = self
+            .linked
+            .instantiate(Access::Nothing, Budget::for_transaction(raw.len()))?;
         Ok(exports.call_decode(&mut store, network, raw)?)
     }
 }
 
-struct Instance {
-    store: Store<Imports>,
-    exports: contract::Plugin,
+/// As logs and commands name it.
+impl fmt::Display for Plugin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.report().fmt(out)
+    }
 }
 
-impl Instance {
-    fn new(linked: &contract::PluginPre<Imports>, access: Access, budget: Budget) -> Result<Self> {
-        let fuel = budget.fuel;
-        let mut store = Store::new(
-            linked.engine(),
-            Imports {
-                access,
-                budget,
-                read_failed: false,
-            },
-        );
-        store.limiter(|imports| imports);
-        store.set_hostcall_fuel(limits::MEMORY_BYTES);
-        store.set_fuel(fuel)?;
-        let exports = linked.instantiate(&mut store)?;
-        Ok(Self { store, exports })
-    }
-
-    /// Returns the fuel that it used, and the fuel that it had.
-    fn apply(&mut self, network: Network, transaction: &Transaction) -> Result<(u64, u64)> {
-        let budget = Budget::for_transaction(transaction.raw.len());
-        let allowed = budget.fuel;
-        self.store.set_fuel(allowed)?;
-        self.store.data_mut().budget = budget;
-        let writes = (self.exports).call_apply(&mut self.store, network, transaction)?;
-
-        let imports = self.store.data_mut();
-        for write in writes {
-            let value_bytes = write.value.as_ref().map_or(0, Vec::len);
-            ensure!(
-                write.key.len() <= limits::KEY_BYTES && value_bytes <= limits::VALUE_BYTES,
-                "it wrote a key of {} bytes with a value of {value_bytes}; the limits are {} and {}",
-                write.key.len(),
-                limits::KEY_BYTES,
-                limits::VALUE_BYTES
-            );
-            imports.budget.charge(write.key.len() + value_bytes)?;
-            if let Access::Write(state) = &mut imports.access {
-                state.write(&write.key, write.value.as_deref());
-            }
+impl fmt::Display for PluginReport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.name, self.version)?;
+        if !self.features.is_empty() {
+            write!(out, " with {}", self.features.join(", "))?;
         }
-        Ok((allowed - self.store.get_fuel()?, allowed))
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Says why a file cannot be a plugin, in terms that its author can act on.
 
 use anyhow::{Result, bail, ensure};
+use memo_primitives::Prefixes;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -13,6 +14,7 @@ const NAME_BYTES: usize = 64;
 const PREFIXES: usize = 32;
 const PREFIX_BYTES: usize = 64;
 const KEY_KINDS: usize = 512;
+const FEATURES: usize = 32;
 
 pub fn check_file(wasm: &[u8]) -> Result<()> {
     ensure!(
@@ -41,8 +43,8 @@ pub fn check_imports(engine: &Engine, component: &Component) -> Result<()> {
             .and_then(|rest| rest.split_once('@'))
         else {
             bail!(
-                "it imports {name}, and the sandbox offers only {PACKAGE}state and {PACKAGE}archive: \
-                 build it without std, for wasm32-unknown-unknown"
+                "it imports {name}, and the sandbox offers only {PACKAGE}state, {PACKAGE}archive and \
+                 {PACKAGE}features: build it without std, for wasm32-unknown-unknown"
             );
         };
         if !version.starts_with(&format!("{VERSION}.")) {
@@ -78,6 +80,24 @@ pub fn check_manifest(manifest: &Manifest) -> Result<()> {
     ensure!(
         manifest.key_kinds.len() <= KEY_KINDS,
         "it names over {KEY_KINDS} kinds of key"
+    );
+    Ok(())
+}
+
+pub fn check_features(features: &[String]) -> Result<()> {
+    let is_plain = |it: u8| it.is_ascii_lowercase() || it.is_ascii_digit() || it == b'-';
+    let is_name = |it: &String| (1..=NAME_BYTES).contains(&it.len()) && it.bytes().all(is_plain);
+    ensure!(
+        features.len() <= FEATURES && features.iter().all(is_name),
+        "it may have {FEATURES} features, each named by 1 to {NAME_BYTES} lower-case letters, digits and -"
+    );
+    Ok(())
+}
+
+pub fn check_followed(Prefixes { kept, followed }: &Prefixes) -> Result<()> {
+    ensure!(
+        followed.len() <= PREFIXES && followed.iter().all(|it| kept.contains(it)),
+        "each prefix whose spends it follows must be one of its manifest's"
     );
     Ok(())
 }

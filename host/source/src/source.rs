@@ -74,12 +74,12 @@ pub trait Source: Send + Sync {
     }
 
     /// The whole mempool and the tip that it rests on, or `None` if the tip moved meanwhile.
-    /// Only transactions that match `prefixes` are shown, so only those need be valid.
+    /// Only the transactions that match `prefixes` need be valid.
     fn mempool(&self, _prefixes: &Prefixes) -> Result<Option<(BlockHash, Vec<Txid>)>, SourceError> {
         Ok(Some((self.tip()?.hash, Vec::new())))
     }
 
-    /// For each txid, whether the mempool has it.
+    /// For each txid, whether the mempool has it. These would be shown, so they must be valid.
     fn in_mempool(&self, txids: &[Txid]) -> Result<Vec<bool>, SourceError> {
         Ok(vec![false; txids.len()])
     }

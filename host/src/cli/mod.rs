@@ -94,10 +94,21 @@ enum PluginCommand {
     Check(Candidate),
     /// Replay the archive with a plugin and switch to it; Ctrl-C cancels
     Swap(Candidate),
-    /// Return to the previous plugin
+    /// Turn features of the plugin on, by a swap; Ctrl-C cancels
+    Enable(Features),
+    /// Turn features of the plugin off, by a swap
+    Disable(Features),
+    /// Return to the previous plugin, or its previous features
     Rollback,
     /// End a swap that is under way
     Cancel,
+}
+
+#[derive(Args)]
+struct Features {
+    /// As `plugin check --built-in` lists them
+    #[arg(required = true, value_delimiter = ',', value_parser = settings::feature)]
+    names: Vec<String>,
 }
 
 #[derive(Args)]
@@ -154,6 +165,10 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Result<()> {
+    let with_features = |file| match settings.features() {
+        Some(features) => PluginFile::With(Box::new(file), features),
+        None => file,
+    };
     let command = match command {
         Command::Run => return daemon::run(settings, bars),
         Command::Status(arguments) => return status::run(&arguments, settings),
@@ -165,13 +180,21 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
             return Ok(());
         }
         Command::Plugin(PluginCommand::Check(candidate)) => {
-            ReadCommand::Check(candidate.read()?).into()
+            ReadCommand::Check(with_features(candidate.read()?)).into()
         }
-        Command::Plugin(PluginCommand::Swap(candidate)) => index::Command::Swap(candidate.read()?),
+        Command::Plugin(PluginCommand::Swap(candidate)) => {
+            index::Command::Swap(with_features(candidate.read()?))
+        }
+        Command::Plugin(PluginCommand::Enable(it)) => index::Command::Enable(it.names),
+        Command::Plugin(PluginCommand::Disable(it)) => index::Command::Disable(it.names),
         Command::Plugin(PluginCommand::Rollback) => index::Command::Rollback,
         Command::Plugin(PluginCommand::Cancel) => index::Command::Cancel,
         Command::Rescan { file } => index::Command::Rescan {
-            plugin: file.as_deref().map(plugin_file).transpose()?,
+            plugin: file
+                .as_deref()
+                .map(plugin_file)
+                .transpose()?
+                .map(with_features),
             start_height: settings.start_block_height,
         },
         Command::Plugin(PluginCommand::New(arguments)) => return scaffold::run(&arguments),

@@ -65,17 +65,17 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         ("block lag", in_milliseconds(report.lag.block_ms)),
         ("pending lag", in_milliseconds(report.lag.pending_ms)),
         ("subscribers", report.subscribers.to_string()),
-        ("plugin", format!("{} {}", plugin.name, plugin.version)),
+        ("plugin", plugin.to_string()),
         ("plugin sha256", plugin.sha256.clone()),
         (
             "replay",
             or_unknown(report.replay.map(|it| {
+                let doing = it.scanning.map_or("", |_| "scanning ");
+                let height = or_unknown(it.scanning.or(it.height));
                 format!(
-                    "{} with {} {}, at height {}",
+                    "{} with {}, {doing}at height {height}",
                     name_of(it.purpose),
-                    it.plugin.name,
-                    it.plugin.version,
-                    or_unknown(it.height)
+                    it.plugin
                 )
             })),
         ),

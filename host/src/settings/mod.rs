@@ -6,6 +6,7 @@ mod network;
 pub mod paths;
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::io::ErrorKind::{IsADirectory, NotFound};
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::PathBuf;
@@ -160,6 +161,10 @@ pub struct Settings {
     /// NAME=VALUE for the plugin's routes; may be repeated
     #[arg(long, env, global = true, value_delimiter = ',', value_parser = name_and_value)]
     plugin_setting: Vec<(String, String)>,
+
+    /// The plugin's optional features to turn on, separated by commas; a change is a swap
+    #[arg(long, env, global = true, value_delimiter = ',', value_parser = list::item(feature))]
+    plugin_features: Option<Vec<list::Item<String>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -211,7 +216,14 @@ impl Settings {
             backup_epoch: self.db_backup_epoch,
             backups_kept: self.backup_qty,
             plugin: self.for_plugin(),
+            features: self.features().unwrap_or_default(),
         }
+    }
+
+    /// In order, and each once. `None` if the setting is not given.
+    pub fn features(&self) -> Option<Vec<String>> {
+        let names = list::values(self.plugin_features.as_ref()?);
+        Some(names.into_iter().sorted().dedup().collect())
     }
 
     /// Each name once; the last value given wins.
@@ -323,6 +335,10 @@ fn host(text: &str) -> Result<String, &'static str> {
         Ok(authority) if authority.host() == text => Ok(text.into()),
         _ => Err("give only a host name or IP address; the port goes in RPC_PORT"),
     }
+}
+
+pub fn feature(text: &str) -> Result<String, Infallible> {
+    Ok(text.trim().to_ascii_lowercase())
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -4,6 +4,7 @@
 
 mod archive;
 mod backups;
+mod bloom;
 mod database;
 mod folder;
 mod hidden;

@@ -1,4 +1,5 @@
 /** @import * as Api from "./types.js" */
+/** @import * as Tokens from "./token-types.js" */
 /** @import { Wanted } from "../verify/types.js" */
 /** @import { Query } from "./http.js" */
 import { readActions } from './actions.js';
@@ -238,6 +239,84 @@ export class MemoClient {
    */
   links(address, options) {
     return this.#list(['accounts', address, 'links'], options);
+  }
+
+  /**
+   * SLP tokens. This and the other methods for tokens need `tokens` among the host's `capabilities`.
+   * @param {Api.ListOptions & { ticker?: string | undefined, group?: string | undefined }} [options]
+   * @returns {List<Tokens.Token, Tokens.TokenReach>}
+   */
+  tokens(options) {
+    return this.#list(['tokens'], options);
+  }
+
+  /**
+   * A token with its supply.
+   * @param {string} id
+   * @param {Api.RequestOptions} [options]
+   * @returns {Promise<Tokens.Token>}
+   */
+  token(id, options) {
+    return this.#get(['tokens', id], options);
+  }
+
+  /**
+   * Who holds a token, the largest mined balance first.
+   * @param {string} id
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Tokens.Holder>}
+   */
+  holders(id, options) {
+    return this.#list(['tokens', id, 'holders'], options);
+  }
+
+  /**
+   * The transactions that made, moved or burned a token.
+   * @param {string} id
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Tokens.TokenTransaction>}
+   */
+  tokenTransactions(id, options) {
+    return this.#list(['tokens', id, 'transactions'], options);
+  }
+
+  /**
+   * What an address holds of each token, in order of their ids.
+   * @param {string} address
+   * @param {Api.ListOptions} [options]
+   * @returns {List<Tokens.TokenBalance, Tokens.TokenReach>}
+   */
+  accountTokens(address, options) {
+    return this.#list(['accounts', address, 'tokens'], options);
+  }
+
+  /**
+   * Listings of tokens for sale, in every state unless `state` names some.
+   * @param {Api.TimedListOptions & { state?: Tokens.SaleState | readonly Tokens.SaleState[] | undefined, token?: string | undefined, seller?: string | undefined }} [options]
+   * @returns {List<Tokens.Sale>}
+   */
+  sales(options) {
+    return this.#list(['sales'], options);
+  }
+
+  /**
+   * A sale with its signatures and pins, and a page of its offers.
+   * @param {string} txid
+   * @param {Api.ListOptions} [options]
+   * @returns {Promise<Tokens.SaleDetail>}
+   */
+  sale(txid, options) {
+    return this.#get(['sales', txid], options);
+  }
+
+  /**
+   * The tokens that are pinned to a post.
+   * @param {string} txid
+   * @param {Api.TimedListOptions} [options]
+   * @returns {List<Tokens.Pin>}
+   */
+  pins(txid, options) {
+    return this.#list(['posts', txid, 'pins'], options);
   }
 
   /**

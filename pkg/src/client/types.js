@@ -2,6 +2,7 @@
 // Times are Unix milliseconds and amounts are satoshis. Counts are of mined actions only.
 
 /** @import { Action, ActionName, ChainName, DecodedTransaction, Network } from "../decoder/types.js" */
+/** @import { SlpHolding, SlpVerdict } from "./token-types.js" */
 /** @import { Mined } from "../verify/types.js" */
 /** @import { ApiError } from "./http.js" */
 /** @import { LiveFeed } from "./feed.js" */
@@ -173,15 +174,17 @@
  *   raw: string,
  *   spent: ({ satoshis: number, script: string } | null)[],
  *   rejections: { vout: number, error: string, message: string }[],
+ *   slp?: SlpVerdict | null,
+ *   burns?: { id: string, amount: string, baton: boolean }[],
  * }} Transaction
  */
 
 /**
  * `height` is null while it is pending.
- * @typedef {{ txid: string, vout: number, satoshis: number, height: number | null, token: CashToken | null }} Coin
+ * @typedef {{ txid: string, vout: number, satoshis: number, height: number | null, token: CashToken | SlpHolding | null }} Coin
  */
 
-/** @typedef {{ category: string, amount: string, nft: { capability: string, commitment: string } | null }} CashToken */
+/** @typedef {{ category: string, amount: string, nft: { capability: string, commitment: string } | null, slp?: SlpHolding }} CashToken */
 
 /**
  * @typedef {object} HostStatus
@@ -198,9 +201,9 @@
  * @property {number | null} [peers]
  * @property {{ from: number, to: number, height: number } | null} [backfill] Older blocks that are not served yet.
  * @property {string | null} [backfillError]
- * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`, `proofs`.
+ * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`, `proofs`, `tokens`.
  * @property {{ state: string, pending: number }} mempool
- * @property {{ name: string, version: string, sha256: string }} plugin
+ * @property {{ name: string, version: string, sha256: string, features?: string[] }} plugin
  */
 
 /**

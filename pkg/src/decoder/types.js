@@ -167,7 +167,8 @@
  * @typedef {"invalidInput" | "invalidHex" | "tooLarge" | "truncated" | "nonMinimalSize"
  *   | "trailingBytes" | "invalidOption" | "invalidAddress" | "unknownAction" | "invalidField"
  *   | "emptyText" | "textTooLong" | "scriptTooLong" | "notInitialized" | "loadFailed"
- *   | "invalidProof" | "internal"} ErrorCode
+ *   | "invalidProof" | "internal" | "notSlp" | "forbiddenOpcode" | "unknownTokenType"
+ *   | "missingField" | "wrongSize" | "wrongValue" | "extraField" | "badNft"} ErrorCode
  */
 
 export {};

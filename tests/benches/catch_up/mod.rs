@@ -2,6 +2,7 @@
 
 mod fetching;
 pub mod peers;
+pub mod tokens;
 
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -71,13 +72,24 @@ pub fn real(table: &mut Table) {
 
 impl Course {
     fn new(transactions: usize, per_block: usize, memo_share: f64) -> Self {
+        Self::with(transactions, per_block, memo_share, |_| {})
+    }
+
+    /// `add` makes further transactions for each block.
+    fn with(
+        transactions: usize,
+        per_block: usize,
+        memo_share: f64,
+        add: impl FnMut(&mut ChainBuilder),
+    ) -> Self {
         let mut chain = ChainBuilder::with_mined_money(1);
-        let memos = chain.random_activity(Activity {
+        let activity = Activity {
             transactions,
             per_block,
             memo_share,
             accounts: 3000,
-        });
+        };
+        let memos = chain.random_activity_with(activity, add);
         let blocks = chain.blocks();
         let transactions = blocks.iter().map(|block| block.txs().len()).sum();
         let bytes = blocks.iter().map(|block| block.bytes().len()).sum();

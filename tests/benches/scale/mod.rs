@@ -1,6 +1,7 @@
 //! A host that holds a history of mainnet's shape, beside one that holds a tenth of it.
 
 mod handlers;
+pub mod holders;
 pub mod queries;
 mod reads;
 

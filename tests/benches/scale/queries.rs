@@ -1,13 +1,12 @@
 //! The lists by time, tag and account, and what their keys cost beside the first release's.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use flate2::read::GzDecoder;
-use memo_testkit::plugins::example;
+use memo_testkit::plugins::{example, first_release};
 use memo_testkit::{Account, ChainBuilder, EventStream, Host, Language, NodeConfig, SimNode};
 
 use super::reads::{p99, page_in, quantile, time};
@@ -17,19 +16,12 @@ use crate::table::{Table, Target};
 
 const DATES: u64 = 300;
 const WAITING: usize = 1000;
-const FIRST_RELEASE: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/../tests/data/format-1/plugin.wasm.gz"
-);
 
 pub fn measure(table: &mut Table) {
     let (mut chain, language) = (ChainBuilder::new(1), Language::new(1).with_tags());
     chain.mainnet_history(sized(MAINNET_ACTIONS), &language);
     let node = SimNode::start(NodeConfig::default(), &chain.blocks()[..1]);
-    let mut former = Vec::new();
-    GzDecoder::new(File::open(FIRST_RELEASE).unwrap())
-        .read_to_end(&mut former)
-        .unwrap();
+    let former = first_release();
     let [mut host, mut before] = [(); 2].map(|()| Host::new(&node).with("DB_BACKUP_EPOCH", 0));
     before.sync(&node);
     fs::write(before.folder().join("former.wasm"), &former).unwrap();

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 
 use memo_testkit::story::{Post, State};
-use memo_testkit::{Host, NodeConfig, SimNode, Story, Txid};
+use memo_testkit::{Account, ChainBuilder, Host, NodeConfig, OutPoint, SimNode, Story, Txid, slp};
 use serde_json::{Value, json};
 
 use crate::story::final_chain;
 use crate::support::{record, text};
+use crate::tokens::{transfer, with_tokens};
 
 pub struct Told {
     pub story: Story,
@@ -29,13 +30,35 @@ impl Told {
         }
     }
 
-    /// Also with the routes for wallets.
-    pub fn broadcasting() -> Self {
+    /// Also with the routes for wallets and tokens. Returns a token and its sale, which are pending.
+    pub fn with_every_route() -> (Self, Txid, Txid) {
         let mut told = Self::confirmed();
-        told.host.set("BROADCAST", true);
-        told.host.stop();
-        told.host.sync(&told.node);
-        told
+        let blocks = (0..=told.node.height()).filter_map(|it| told.node.block_at(it));
+        let (mut chain, maker) = (
+            ChainBuilder::on_top_of(blocks.collect(), 1),
+            Account::new(0),
+        );
+        let token = transfer(
+            &mut chain,
+            &slp::genesis(slp::FUNGIBLE, "T", None, 1),
+            &[],
+            &[maker],
+        );
+        let sale = transfer(
+            &mut chain,
+            &slp::listing(OutPoint::new(token, 1), 1000),
+            &[],
+            &[],
+        );
+        told.node.connect(chain.tip());
+        chain
+            .pending()
+            .iter()
+            .for_each(|it| told.node.add_to_mempool(it));
+        told.host = with_tokens(&told.node).with("BROADCAST", true);
+        told.host.start();
+        told.host.wait_for_mempool(&told.node);
+        (told, token, sale)
     }
 
     /// With the story's last mempool.

@@ -215,7 +215,7 @@ fn one_request_fills_a_screen() {
 
 #[test]
 fn every_documented_route_answers_with_the_fields_that_it_promises() {
-    let told = &Told::broadcasting();
+    let (told, token, sale) = &Told::with_every_route();
     let document = told.host.json("/v1/openapi.json");
     let reference = told.host.get("/v1/docs");
     assert_eq!(
@@ -224,12 +224,15 @@ fn every_documented_route_answers_with_the_fields_that_it_promises() {
     );
     assert!(!reference.body.contains("//") && !reference.body.contains("<script"));
 
-    let manual = include_str!("../../../docs/api.md");
+    let manual = concat!(
+        include_str!("../../../docs/api.md"),
+        include_str!("../../../docs/tokens.md")
+    );
     for (path, item) in document["paths"].as_object().unwrap() {
         assert!(reference.body.contains(path), "{path}");
         assert!(
             manual.contains(&format!("`{path}`")),
-            "docs/api.md lacks {path}"
+            "the docs lack {path}"
         );
         let Some(schema) = item.pointer("/get/responses/200/content/application~1json/schema")
         else {
@@ -238,7 +241,9 @@ fn every_documented_route_answers_with_the_fields_that_it_promises() {
         let schema = schema["$ref"]
             .as_str()
             .map_or(schema, |name| document.pointer(&name[1..]).unwrap());
-        let url = (path.replace("{txid}", &told.tx("poll, single").to_string()))
+        let url = (path.replace("sales/{txid}", &format!("sales/{sale}")))
+            .replace("{txid}", &told.tx("poll, single").to_string())
+            .replace("{id}", &token.to_string())
             .replace("{address}", told.address("alice"))
             .replace("{topic}", "gardening")
             .replace("{tag}", "tea");

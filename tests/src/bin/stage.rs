@@ -1,7 +1,8 @@
 //! The real host behind a simulated node, for tests in other languages.
 //!
 //! It prints `{"url": ..}`, then answers each line of JSON on standard input with a line of JSON,
-//! once the host serves the result. It ends with its input. `--read-only` leaves broadcasting off.
+//! once the host serves the result. It ends with its input. `--read-only` leaves broadcasting off,
+//! and `--tokens` turns tokens on.
 
 use std::env;
 use std::io::stdin;
@@ -31,6 +32,9 @@ enum Command {
     /// Sends a transaction whose outputs have these script fields, and then change.
     Pay {
         outputs: Vec<Output>,
+        /// Outputs to spend, each a txid and an index.
+        #[serde(default)]
+        inputs: Vec<(Txid, u32)>,
     },
     /// The mempool's transactions, in hex and in order of arrival.
     Mempool,
@@ -101,6 +105,9 @@ impl Stage {
         let node = SimNode::start(config, chain.blocks());
         let is_read_only = env::args().any(|it| it == "--read-only");
         let mut host = Host::new(&node).with("BROADCAST", !is_read_only);
+        if env::args().any(|it| it == "--tokens") {
+            host.set("PLUGIN_FEATURES", "tokens");
+        }
         host.sync(&node);
         let (_, port) = host.url().rsplit_once(':').context("the URL has no port")?;
         host.set("PORT", port.parse::<u16>()?);
@@ -123,7 +130,7 @@ impl Stage {
                 fields,
                 payment,
             } => return Ok(json!(self.act(author, code, &fields, payment)?)),
-            Command::Pay { outputs } => return Ok(json!(self.pay(&outputs)?)),
+            Command::Pay { outputs, inputs } => return Ok(json!(self.pay(&outputs, &inputs)?)),
             Command::Mempool => {
                 return Ok(self
                     .node
@@ -184,8 +191,14 @@ impl Stage {
         Ok(txid)
     }
 
-    fn pay(&mut self, outputs: &[Output]) -> Result<Txid> {
-        let mut transaction = self.chain.tx(&Account::new(PAYER));
+    fn pay(&mut self, outputs: &[Output], inputs: &[(Txid, u32)]) -> Result<Txid> {
+        let coins = Vec::from_iter(
+            inputs
+                .iter()
+                .map(|&(txid, vout)| self.chain.coin(txid, vout)),
+        );
+        let empty = self.chain.tx(&Account::new(PAYER)).funded();
+        let mut transaction = coins.into_iter().fold(empty, |tx, coin| tx.spend(coin));
         for Output { satoshis, script } in outputs {
             transaction = transaction.output(*satoshis, &const_hex::decode(script)?);
         }

@@ -62,6 +62,15 @@ impl ChainBuilder {
     /// About half of those spend an earlier Memo transaction, and the others an ordinary output of
     /// an earlier block. Ordinary transactions have one or two inputs and two outputs.
     pub fn random_activity(&mut self, activity: Activity) -> Vec<Txid> {
+        self.random_activity_with(activity, |_| {})
+    }
+
+    /// `add` makes further transactions for each block.
+    pub fn random_activity_with(
+        &mut self,
+        activity: Activity,
+        mut add: impl FnMut(&mut Self),
+    ) -> Vec<Txid> {
         let Activity {
             transactions,
             per_block,
@@ -74,6 +83,7 @@ impl ChainBuilder {
         for start in (0..transactions).step_by(per_block) {
             let end = transactions.min(start + per_block);
             let planned = memos_among(end) - memos_among(start);
+            add(generator.chain);
             memos.extend(generator.block(planned, end - start - planned));
         }
         memos.extend(generator.block(0, 0));

@@ -6,6 +6,7 @@ mod crowd;
 mod forgery;
 mod history;
 mod language;
+mod market;
 mod mining;
 mod tx_builder;
 mod wallet;
@@ -21,6 +22,7 @@ pub use self::activity::Activity;
 pub use self::crowd::Crowd;
 pub use self::forgery::Forgery;
 pub use self::language::Language;
+pub use self::market::Market;
 pub use self::tx_builder::TxBuilder;
 
 use self::wallet::Wallet;

@@ -18,6 +18,7 @@ pub struct TxBuilder<'a> {
     payer: Account,
     inputs: Vec<(Coin, Unlock)>,
     outputs: Vec<TxOut>,
+    is_funded: bool,
     fresh_coin: bool,
     with_change: bool,
     schnorr: bool,
@@ -36,6 +37,7 @@ impl<'a> TxBuilder<'a> {
             payer,
             inputs: Vec::new(),
             outputs: Vec::new(),
+            is_funded: false,
             fresh_coin: false,
             with_change: true,
             schnorr: false,
@@ -84,6 +86,14 @@ impl<'a> TxBuilder<'a> {
         self.inputs
             .push((coin, Unlock::Script(unlocking_script.to_vec())));
         self
+    }
+
+    /// Spends the payer's change too, after the named inputs.
+    pub fn funded(self) -> Self {
+        Self {
+            is_funded: true,
+            ..self
+        }
     }
 
     /// Pays with a coin unrelated to the payer's other transactions, after any named inputs. The
@@ -170,7 +180,7 @@ impl<'a> TxBuilder<'a> {
                 .iter()
                 .map(|output| output.value.to_sat())
                 .sum::<u64>();
-        let is_automatic = self.inputs.is_empty();
+        let is_automatic = self.is_funded || self.inputs.is_empty();
         let signed = |coin| (coin, Unlock::SignedBy(self.payer));
         if is_automatic && !self.fresh_coin {
             self.inputs

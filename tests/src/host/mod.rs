@@ -29,6 +29,7 @@ pub(crate) const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 ///
 /// Dropping it kills the process and removes the folder. A failing test gets the log.
 pub struct Host {
+    binary: PathBuf,
     folder: TempDir,
     environment: BTreeMap<String, String>,
     preparation: Option<String>,
@@ -47,6 +48,7 @@ impl Host {
             .max_redirects(0)
             .timeout_global(Some(PATIENCE));
         Self {
+            binary: binary(),
             folder: TempDir::with_prefix("memo-host-").expect("a temporary folder"),
             // Or the default would reach for a port that is not the test's own.
             environment: [("ZMQ_PORT".into(), "0".into())].into(),
@@ -93,6 +95,12 @@ impl Host {
     }
 
     /// For the next start and later commands, which inherit no other variable.
+    /// Runs this `memo-host`, such as an earlier release.
+    pub fn with_binary(mut self, path: impl Into<PathBuf>) -> Self {
+        self.binary = path.into();
+        self
+    }
+
     pub fn set(&mut self, variable: &str, value: impl ToString) {
         self.environment.insert(variable.into(), value.to_string());
     }
@@ -278,11 +286,11 @@ impl Host {
 
     /// In the working folder and with the same settings, for the caller to start.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        let mut command = Command::new(&self.binary);
         if let Some(preparation) = &self.preparation {
             command = Command::new("/bin/sh");
             let script = format!(r#"{preparation} && exec "$0" "$@""#);
-            command.args(["-c", &script]).arg(binary());
+            command.args(["-c", &script]).arg(&self.binary);
         }
         command.args(arguments).current_dir(self.folder());
         command.env_clear().envs(&self.environment);

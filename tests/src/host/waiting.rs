@@ -32,11 +32,11 @@ impl Host {
         });
     }
 
-    /// Until the node's tip is served with exactly the Memo transactions of its mempool.
+    /// Until the node's tip is served with exactly those of its mempool that the host keeps.
     #[track_caller]
     pub fn wait_for_mempool(&mut self, node: &SimNode) {
         self.wait_for_tip(node);
-        let memos = node.mempool_memos();
+        let memos = node.mempool_kept(self.status()["plugin"]["features"][0] == "tokens");
         self.wait_for(&format!("{} pending transactions", memos.len()), |host| {
             let is_pending =
                 |txid| host.get(&format!("/v1/transactions/{txid}")).json()["status"] == "pending";

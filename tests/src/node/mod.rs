@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use bitcoin::{BlockHash, TxOut, Txid};
+use bitcoin::{BlockHash, Txid};
 use parking_lot::Mutex;
 
 pub use self::config::{NodeConfig, TxIndex};
@@ -33,6 +33,7 @@ use self::http::Server;
 use self::ledger::Ledger;
 use self::publisher::{Loss, Notice, Publisher};
 use self::service::Service;
+use crate::slp::OPENINGS;
 use crate::{Block, ChainBuilder, Token, Tx};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -175,17 +176,30 @@ impl SimNode {
 
     /// Those in the mempool that have a Memo output.
     pub fn mempool_memos(&self) -> Vec<Txid> {
-        let is_memo = |output: &TxOut| {
-            Token::split(output.script_pubkey.as_bytes())
-                .1
-                .starts_with(b"\x6a\x02\x6d")
+        self.mempool_kept(false)
+    }
+
+    /// With `tokens`, also those that have an SLP output or spend from one that has.
+    pub(crate) fn mempool_kept(&self, tokens: bool) -> Vec<Txid> {
+        let has = |tx: &Tx, openings: &[&[u8]]| {
+            tx.decode().output.iter().any(|output| {
+                let (_, script) = Token::split(output.script_pubkey.as_bytes());
+                openings.iter().any(|it| script.starts_with(it))
+            })
         };
         let ledger = self.service.ledger.read();
-        let entries = ledger.mempool.in_arrival_order();
-        let memos = entries
-            .iter()
-            .filter(|entry| entry.tx.decode().output.iter().any(is_memo));
-        memos.map(|entry| entry.tx.txid()).collect()
+        let is_slp = |txid| {
+            (ledger.pending(txid).or(ledger.mined(txid))).is_some_and(|(tx, _)| has(tx, &OPENINGS))
+        };
+        let moves_tokens = |tx: &Tx| has(tx, &OPENINGS) || tx.spends().any(|it| is_slp(it.txid));
+        let txs = ledger
+            .mempool
+            .in_arrival_order()
+            .into_iter()
+            .map(|it| &it.tx);
+        txs.filter(|tx| has(tx, &[b"\x6a\x02\x6d"]) || tokens && moves_tokens(tx))
+            .map(Tx::txid)
+            .collect()
     }
 
     /// In order of arrival.

@@ -1,8 +1,9 @@
-// An output's locking script: a Memo action, a payment, or anything else.
+// An output's locking script: a Memo action, an SLP message, a payment, or anything else.
 
 import { count, words } from '../ui/format.js';
 import { Reader, bigEndian, displayHash, toHex } from './reader.js';
 import { OP_RETURN, walkScript } from './script.js';
+import { opensAsSlp, walkSlp } from './slp.js';
 import { walkToken } from './token.js';
 import { FIELD_NOTES } from '../vocabulary.js';
 import { actionLayouts, addressFromScript } from '#pkg/slim.js';
@@ -37,7 +38,8 @@ export function walkLockingScript(reader, vout, { decoded, network }) {
   const error = decoded.errors.find((it) => it.vout === vout);
   const code = (action ?? error)?.code;
   if (!code) {
-    walkOtherScript(reader, network);
+    if (vout === 0 && opensAsSlp(reader)) walkSlp(reader);
+    else walkOtherScript(reader, network);
     return;
   }
 

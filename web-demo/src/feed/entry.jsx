@@ -50,7 +50,7 @@ export function Entry({ action, kind, class: more = '', depth = 0, children }) {
 }
 
 /** @param {Timing} props */
-function StatusBadge({ status, height }) {
+export function StatusBadge({ status, height }) {
   if (height === null) {
     return (
       <Badge tone="warning" title="In the mempool. It may still be dropped.">

@@ -1,10 +1,12 @@
 // An account's page.
 
 import { address as viewer } from '../account/session.js';
+import { hasTokens } from '../host/connection.js';
 import { useLive } from '../host/live.js';
 import { ProfileButtons } from '../posting/profile-forms.jsx';
 import { TieButtons } from '../posting/ties.jsx';
 import { link } from '../routes.js';
+import { Balances } from '../tokens/lists.jsx';
 import { number } from '../ui/format.js';
 import { UserText } from '../ui/user-text.jsx';
 import { Badge, Tabs } from '../ui/widgets.jsx';
@@ -65,6 +67,7 @@ export function Profile({ query }) {
       />
     ),
     Links: <LinkList address={address} />,
+    ...(hasTokens.value && { Tokens: <Balances address={address} /> }),
   };
   const tabs = /** @type {(keyof typeof lists)[]} */ (Object.keys(lists));
   const chosen = tabs.find((tab) => tab.toLowerCase() === query.get('tab')) ?? 'Posts';

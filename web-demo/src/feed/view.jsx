@@ -3,10 +3,12 @@
 import { useState } from 'preact/hooks';
 import { BackupReminder } from '../account/backup.jsx';
 import { address } from '../account/session.js';
-import { isPaused, state, status, togglePause } from '../host/connection.js';
+import { hasTokens, isPaused, state, status, togglePause } from '../host/connection.js';
 import { ConnectPrompt } from '../host/host-form.jsx';
 import { HostCard, HostProblem } from '../host/status.jsx';
 import { link } from '../routes.js';
+import { Tokens } from '../tokens/lists.jsx';
+import { TokenPage } from '../tokens/token.jsx';
 import { Icon } from '../ui/icon.jsx';
 import { Button, Heading, Tabs } from '../ui/widgets.jsx';
 import { Home, Latest, Polls, Search, Top, Topic, Topics } from './lists.jsx';
@@ -30,6 +32,8 @@ const PAGES = new Map(
     topic: Topic,
     tag: Tag,
     stats: Statistics,
+    tokens: Tokens,
+    token: TokenPage,
     post: Thread,
     account: Profile,
     search: Search,
@@ -43,6 +47,7 @@ const TABS = {
   top: 'Top',
   polls: 'Polls',
   topics: 'Topics',
+  tokens: 'Tokens',
   stats: 'Stats',
 };
 const LONGEST_TERM = 200;
@@ -53,7 +58,9 @@ export function FeedView(props) {
   // The status names the network, and so the viewer, without whom muted posts would flash by.
   if (state.value === 'connecting' && !status.value) return <p class="empty">Loading…</p>;
   const viewer = address.value;
-  const tabs = Object.entries(TABS).filter(([page]) => viewer || !OWN_PAGES.has(page));
+  const tabs = Object.entries(TABS).filter(([page]) =>
+    page === 'tokens' ? hasTokens.value : viewer || !OWN_PAGES.has(page),
+  );
   const pauseLabel = isPaused.value ? 'Resume updates' : 'Pause updates';
   return (
     <div class="columns" key={viewer}>

@@ -23,6 +23,7 @@ export const network = computed(() => status.value?.network ?? null);
 export const canPost = computed(() =>
   ['broadcast', 'coins'].every((it) => status.value?.capabilities?.includes(it)),
 );
+export const hasTokens = computed(() => status.value?.capabilities?.includes('tokens') ?? false);
 export const isPaused = signal(false);
 /** All that is pending, and what was mined while the stream was open. */
 export const actions = signal(/** @type {readonly ActionEvent[]} */ ([]));
@@ -105,6 +106,8 @@ async function follow(api, signal) {
       if (typeof heard === 'object') {
         // A host that is catching up, or that refuses the stream, still moves on.
         if (heard.hash !== status.value?.hash) changed();
+        // A token transfer has no event.
+        if (hasTokens.value && heard.mempool.pending !== status.value?.mempool.pending) changed();
         status.value = heard;
         listenIfShown();
       }

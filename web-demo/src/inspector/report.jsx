@@ -10,6 +10,7 @@ import { useBatches, useFocus } from '../ui/hooks.js';
 import { Button, Card, Facts } from '../ui/widgets.jsx';
 import { Findings } from './findings.jsx';
 import { SignerCard } from './signer.jsx';
+import { SlpCard } from './slp.jsx';
 
 /** @import { ComponentChildren as Children } from 'preact' */
 /** @import { BlockTransaction, DecodedBlock } from '#pkg/slim.js' */
@@ -25,7 +26,10 @@ export function Report({ inspection }) {
         {inspection.shape === 'block' ? (
           <BlockCard {...inspection.decoded} />
         ) : (
-          <Findings {...inspection.decoded} />
+          <>
+            <SlpCard inspection={inspection} />
+            <Findings {...inspection.decoded} />
+          </>
         )}
         {inspection.shape === 'transaction' && <SignerCard {...inspection} />}
       </div>

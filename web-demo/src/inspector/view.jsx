@@ -13,6 +13,7 @@ import { InspectorForm } from './form.jsx';
 import { UNKNOWN_OUTPUT, inputFrom, linkTo, readInput } from './input.js';
 import { inspect, isTxid } from './inspect.js';
 import { Report, summary } from './report.jsx';
+import { SlpVerdict } from './slp.jsx';
 
 /** @import { Transaction } from '#pkg/client.js' */
 /** @import { Input } from './input.js' */
@@ -66,8 +67,9 @@ export function InspectorView({ query }) {
         See what every byte means. What you paste is decoded in this page, and sent nowhere.
       </Heading>
       {wanted && fetched && (
-        <div role="status">
+        <div class="stack" role="status">
           <Origin txid={wanted} claim={fetched.claim} decoded={outcome.inspection?.decoded} />
+          <SlpVerdict {...fetched.claim} />
         </div>
       )}
       <div class="workbench columns even">

@@ -9,6 +9,18 @@ const MINUTE_MS = 60_000;
 /** @param {number | bigint} value */
 export const number = (value) => NUMBERS.format(value);
 
+/**
+ * @param {string} baseUnits
+ * @param {number | null} decimals
+ */
+export function tokenAmount(baseUnits, decimals) {
+  const digits = baseUnits.replace('-', '').padStart((decimals ?? 0) + 1, '0');
+  const point = digits.length - (decimals ?? 0);
+  const fraction = digits.slice(point).replace(/0+$/, '');
+  const sign = baseUnits.startsWith('-') ? '−' : '';
+  return `${sign}${number(BigInt(digits.slice(0, point)))}${fraction && `.${fraction}`}`;
+}
+
 /** @param {number} time Unix milliseconds. */
 export const moment = (time) => MOMENTS.format(time);
 

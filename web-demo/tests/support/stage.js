@@ -20,9 +20,9 @@ export class Stage {
   #exit;
   url = '';
 
-  static async start({ isReadOnly = false } = {}) {
+  static async start({ isReadOnly = false, hasTokens = false } = {}) {
     const stage = new Stage();
-    const flags = isReadOnly ? ['--read-only'] : [];
+    const flags = [isReadOnly && '--read-only', hasTokens && '--tokens'].filter(Boolean);
     stage.#process = spawn(resolve(TARGET, 'release/memo-stage'), flags, {
       stdio: ['pipe', 'pipe', 'inherit'],
     });
@@ -57,9 +57,9 @@ export class Stage {
     return this.#ask({ command: 'address', person });
   }
 
-  /** Sends one transaction with these outputs, each `{ satoshis, script }`. */
-  pay(outputs) {
-    return this.#ask({ command: 'pay', outputs });
+  /** Sends one transaction with these outputs, each `{ satoshis, script }`. An input is `[txid, vout]`. */
+  pay(outputs, inputs = []) {
+    return this.#ask({ command: 'pay', outputs, inputs });
   }
 
   /** A coin for each amount. */

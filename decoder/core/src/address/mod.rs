@@ -38,9 +38,21 @@ impl Address {
         } else if legacy::resembles(text) {
             legacy::parse(text, network)?
         } else {
-            parse_cashaddr(text, network)?
+            parse_cashaddr(text, network, Network::prefix)?
         };
         Ok(Self { network, lock })
+    }
+
+    /// As [`Self::parse`], and also under the prefix that token wallets use, such as `simpleledger:`.
+    pub fn parse_any(text: &str, network: Network) -> Result<Self, AddressError> {
+        Self::parse(text, network).or_else(|error| {
+            match parse_cashaddr(text.trim(), network, Network::token_prefix) {
+                Ok(lock) => Ok(Self { network, lock }),
+                Err(AddressError::UnknownPrefix { .. }) => Err(error),
+                Err(other @ AddressError::WrongNetwork { .. }) => Err(other),
+                Err(other) => Err(if text.contains(':') { other } else { error }),
+            }
+        })
     }
 
     /// The address of a P2PKH, P2SH20 or P2SH32 script that has no token prefix.
@@ -102,19 +114,23 @@ pub(crate) fn p2sh20_hash(script: &[u8]) -> Option<[u8; 20]> {
     }
 }
 
-fn parse_cashaddr(text: &str, expected: Network) -> Result<Lock, AddressError> {
+fn parse_cashaddr(
+    text: &str,
+    expected: Network,
+    prefix_of: impl Fn(Network) -> &'static str,
+) -> Result<Lock, AddressError> {
     // The checksum covers the prefix, so it tells the network even when that is left off.
     let (found, payload) = match text.split_once(':') {
         Some((prefix, _)) => {
             let found = Network::ALL
                 .into_iter()
-                .find(|network| network.prefix().eq_ignore_ascii_case(prefix))
+                .find(|&network| prefix_of(network).eq_ignore_ascii_case(prefix))
                 .ok_or(AddressError::UnknownPrefix { expected })?;
-            (found, cashaddr::decode(text, found.prefix())?)
+            (found, cashaddr::decode(text, prefix_of(found))?)
         }
         None => Network::ALL
             .into_iter()
-            .map(|network| Ok((network, cashaddr::decode(text, network.prefix())?)))
+            .map(|network| Ok((network, cashaddr::decode(text, prefix_of(network))?)))
             .find(|result| *result != Err(AddressError::BadChecksum))
             .unwrap_or(Err(AddressError::BadChecksum))?,
     };

@@ -32,6 +32,15 @@ impl Network {
             Self::Regtest => "bchreg",
         }
     }
+
+    /// The prefix by which a wallet shows that it keeps SLP tokens safe.
+    pub const fn token_prefix(self) -> &'static str {
+        match self {
+            Self::Mainnet => "simpleledger",
+            Self::Testnet => "slptest",
+            Self::Regtest => "slpreg",
+        }
+    }
 }
 
 impl fmt::Display for Network {

@@ -69,7 +69,7 @@ impl<'a> Iterator for Pushes<'a> {
 impl ExactSizeIterator for Pushes<'_> {}
 
 /// Returns the first push's data and the rest of the script.
-fn split_push(script: &[u8]) -> Result<(&[u8], &[u8]), PushError> {
+pub(crate) fn split_push(script: &[u8]) -> Result<(&[u8], &[u8]), PushError> {
     let (len, rest): (u32, _) = match *script {
         [len @ ..OP_PUSHDATA1, ref rest @ ..] | [OP_PUSHDATA1, len, ref rest @ ..] => {
             (len.into(), rest)

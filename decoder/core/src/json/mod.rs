@@ -6,6 +6,7 @@
 mod action;
 mod rejection;
 mod scalar;
+mod slp;
 mod transaction;
 
 pub use action::DecodedAction;

@@ -35,12 +35,7 @@ impl Signature {
         let key = public_key(key)?;
         let signature = match bytes.as_chunks() {
             ([r, s], []) => Self::schnorr(&(*r).into(), scalar(s)?, &key)?,
-            _ => {
-                let (r, s) = bytes
-                    .get(4..)?
-                    .split_at_checked(usize::from(*bytes.get(3)?))?;
-                Self::ecdsa(scalar(r)?, scalar(s.get(2..)?)?, &key)?
-            }
+            _ => Self::ecdsa(der_scalars(bytes)?, &key)?,
         };
         Some((signature, kind))
     }
@@ -68,10 +63,7 @@ impl Signature {
     }
 
     /// `z * G = ±s * R - r * P`. The chance that R's x exceeds the group's order is 2^-128.
-    fn ecdsa(r: Scalar, s: Scalar, key: &AffinePoint) -> Option<Self> {
-        if (r.is_zero() | s.is_zero() | s.is_high()).into() {
-            return None;
-        }
+    fn ecdsa((r, s): (Scalar, Scalar), key: &AffinePoint) -> Option<Self> {
         let (nonce, key) = (
             times(&point_at(&r.to_bytes(), 0)?.into(), &s),
             times(&key.into(), &r),
@@ -111,6 +103,36 @@ impl Signature {
         };
         Scalar::reduce(&bytes)
     }
+}
+
+/// Each encoding of each key for which an ECDSA signature, with its type byte, signs `digest`.
+pub fn recover(pushed: &[u8], digest: &[u8; 32]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
+    let (_, bytes) = pushed
+        .split_last()
+        .filter(|(_, it)| is_signature(pushed) && it.len() != 64)?;
+    let (r, s) = der_scalars(bytes)?;
+    let inverse = r.invert().into_option()?;
+    let nonce = ProjectivePoint::from(point_at(&r.to_bytes(), 0)?) * (s * inverse);
+    let offset =
+        ProjectivePoint::GENERATOR * (Scalar::reduce(&FieldBytes::from(*digest)) * inverse);
+    Some(
+        [nonce - offset, -nonce - offset]
+            .into_iter()
+            .flat_map(|key| {
+                let key = key.to_affine();
+                let compressed = [&[2 + key.y_is_odd().unwrap_u8()], &key.x()[..]].concat();
+                [compressed, [&[4], &key.x()[..], &key.y()[..]].concat()]
+            }),
+    )
+}
+
+/// `r` and `s`, unless nodes refuse them.
+fn der_scalars(bytes: &[u8]) -> Option<(Scalar, Scalar)> {
+    let (r, s) = bytes
+        .get(4..)?
+        .split_at_checked(usize::from(*bytes.get(3)?))?;
+    let (r, s) = (scalar(r)?, scalar(s.get(2..)?)?);
+    bool::from(!(r.is_zero() | s.is_zero() | s.is_high())).then_some((r, s))
 }
 
 /// The library's own product is 4 KB more to download, and nothing here is secret.

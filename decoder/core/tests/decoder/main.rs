@@ -7,5 +7,6 @@ mod json;
 mod parsing;
 mod properties;
 mod signer;
+mod slp;
 mod story;
 mod vectors;

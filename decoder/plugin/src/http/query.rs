@@ -3,13 +3,14 @@ use alloc::collections::BTreeSet;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use memo_decoder::{Address, KeyHash, Network, Txid};
+use memo_decoder::{Address, AddressError, KeyHash, Network, Txid};
 use percent_encoding::percent_decode_str;
 
 use super::Refusal;
 use super::texts::TextAllowance;
 use crate::contract::{Context, Request, Transaction, View};
 use crate::index::relations::MUTES;
+use crate::index::tokens;
 use crate::store::{Reader, Store};
 
 /// One request, and the snapshot that answers it.
@@ -105,10 +106,21 @@ impl<'a> Query<'a> {
         let invalid = |why: &dyn core::fmt::Display| {
             Refusal::invalid(name, format_args!("is not an account: {why}"))
         };
-        let address = Address::parse(text, self.network()).map_err(|error| invalid(&error))?;
+        let address = self.parse_address(text).map_err(|error| invalid(&error))?;
         address
             .key_hash()
             .ok_or_else(|| invalid(&"the address is a script's, not a key's"))
+    }
+
+    pub(crate) fn parse_address(&self, text: &str) -> Result<Address, AddressError> {
+        match self.has_tokens() {
+            true => Address::parse_any(text, self.network()),
+            false => Address::parse(text, self.network()),
+        }
+    }
+
+    pub fn has_tokens(&self) -> bool {
+        self.store.has_feature(tokens::FEATURE)
     }
 
     pub fn viewer(&self) -> Result<Option<KeyHash>, Refusal> {

@@ -24,6 +24,7 @@ pub mod sends;
 pub(crate) mod standings;
 pub(crate) mod tags;
 pub mod targets;
+pub mod tokens;
 pub mod topics;
 
 use alloc::vec::Vec;
@@ -60,6 +61,9 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
         }
     }
     profiles::make_findable(batch, &entries);
+    if batch.has_feature(tokens::FEATURE) {
+        tokens::apply(batch, transaction, &entries);
+    }
 }
 
 fn handle(batch: &mut Batch, entry: &Entry, is_subject: bool, tipping: &mut Tipping) {
@@ -95,6 +99,7 @@ fn handle(batch: &mut Batch, entry: &Entry, is_subject: bool, tipping: &mut Tipp
     }
 }
 
+/// With every feature off.
 pub fn key_kinds() -> Vec<KeyKind> {
     let tables = [
         ENTRIES.kind(),

@@ -12,6 +12,7 @@ mod search;
 mod shapes;
 mod thread;
 mod topics;
+pub mod utxos;
 
 use crate::contract::Response;
 use crate::http::{Outcome, Query, Refusal};

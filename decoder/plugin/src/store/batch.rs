@@ -56,6 +56,10 @@ impl<'a> Batch<'a> {
         }
     }
 
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.store.has_feature(name)
+    }
+
     pub fn get<K: Key, V: Value>(&self, table: &Table<K, V>, key: &K) -> Option<V> {
         let key = WrittenKey(table.key(key));
         let listed = self.place_in_list(&key).map(|at| &self.list[at].value);

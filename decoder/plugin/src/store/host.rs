@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use memo_decoder::Txid;
 
 use super::Store;
-use crate::contract::bindings::memo::plugin::{archive, state};
+use crate::contract::bindings::memo::plugin::{archive, features, state};
 use crate::contract::{Host, Range, Row, Transaction, View};
 
 impl Store for Host {
@@ -23,5 +23,9 @@ impl Store for Host {
 
     fn find(&self, txid: Txid) -> Option<Transaction> {
         archive::find(&txid.to_wire())
+    }
+
+    fn has_feature(&self, name: &str) -> bool {
+        features::is_on(name)
     }
 }

@@ -1,4 +1,5 @@
 use alloc::collections::BTreeMap;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
@@ -16,9 +17,15 @@ pub struct MemoryStore {
     with_pending: State,
     archive: BTreeMap<Txid, Transaction>,
     reads: Cell<usize>,
+    features: Vec<String>,
 }
 
 impl MemoryStore {
+    /// Turns a feature on. It must come before the first transaction.
+    pub fn enable(&mut self, feature: &str) {
+        self.features.push(feature.into());
+    }
+
     /// Takes in what `apply` returned. Mined transactions come before pending ones.
     pub fn commit(&mut self, transaction: &Transaction, writes: &[Write]) {
         let confirmed = (!transaction.pending).then_some(&mut self.confirmed);
@@ -77,5 +84,9 @@ impl Store for MemoryStore {
     fn find(&self, txid: Txid) -> Option<Transaction> {
         self.count(1);
         self.archive.get(&txid).cloned()
+    }
+
+    fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|it| it == name)
     }
 }

@@ -31,4 +31,9 @@ pub trait Store {
     fn scan(&self, view: View, range: &Range) -> Vec<Row>;
 
     fn find(&self, txid: Txid) -> Option<Transaction>;
+
+    /// Whether the operator has turned it on.
+    fn has_feature(&self, _name: &str) -> bool {
+        false
+    }
 }

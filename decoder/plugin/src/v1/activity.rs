@@ -51,15 +51,22 @@ pub fn list(query: &Query) -> Outcome<Page<Action>> {
         }
         actions
     })?;
-    Ok(presenter.load(page).map(|entry| Action {
-        fields: fields(query, &entry),
-        stamp: presenter.stamp(&entry),
+    Ok(presenter
+        .load(page)
+        .map(|entry| describe(&presenter, &entry)))
+}
+
+pub fn describe(presenter: &Presenter, entry: &Entry) -> Action {
+    let query = presenter.query;
+    Action {
+        fields: fields(query, entry),
+        stamp: presenter.stamp(entry),
         reference: query
             .state
-            .resolved_reference(&entry)
+            .resolved_reference(entry)
             .map(|it| it.to_string()),
-        satoshis: satoshis(query, &entry),
-    }))
+        satoshis: satoshis(query, entry),
+    }
 }
 
 fn fields(query: &Query, entry: &Entry) -> Map<String, Value> {

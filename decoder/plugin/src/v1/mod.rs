@@ -15,11 +15,13 @@ mod polls;
 mod posts;
 pub mod present;
 mod routes;
+mod sales;
 mod search;
 mod stats;
 pub mod tags;
 mod thread;
 mod times;
+pub mod tokens;
 mod topics;
 pub mod transactions;
 

@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use memo_decoder::Txid;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -68,8 +69,12 @@ impl<T> Page<Option<T>> {
 }
 
 pub fn fingerprint(entry: &Entry) -> Fingerprint {
-    let [a, b, c, d, e, ..] = entry.txid.to_wire();
-    [a, b, c, d, e ^ entry.position.vout as u8]
+    output_fingerprint(entry.txid, entry.position.vout)
+}
+
+fn output_fingerprint(txid: Txid, vout: u32) -> Fingerprint {
+    let [a, b, c, d, e, ..] = txid.to_wire();
+    [a, b, c, d, e ^ vout as u8]
 }
 
 pub fn read_cursor<C: Value>(query: &Query) -> Outcome<Option<C>> {
@@ -126,6 +131,28 @@ pub fn of_list<S: Value + Copy, V: Value, T>(
     })
 }
 
+/// A page of a list whose rows are transactions and not actions. `txid` reads one's from its value.
+pub fn of_transactions<S: Value + Copy, V: Value>(
+    query: &Query,
+    (list, scope): (&List<S, V>, S),
+    txid: impl Fn(V) -> Txid,
+) -> Outcome<Page<(Position, V)>> {
+    let expected = parameters::limit(query)? + 1;
+    let fingerprint_at = |(position, _): Place| {
+        let value = query.state.get(list, &(scope, position));
+        output_fingerprint(txid(value.expect("the list gave this position")), 0)
+    };
+    from_cursor(query, &fingerprint_at, |span, _| {
+        let rows = query
+            .state
+            .list(list, scope, span)
+            .descending()
+            .expecting(expected);
+        rows.unscoped()
+            .map(|(position, value)| ((position, Position::END), Some((position, value))))
+    })
+}
+
 /// A page of what `source` yields, newest first, for the span that it is given. It keeps to
 /// `since` and `until`.
 pub fn by_position<T, I: Iterator<Item = (Position, Option<T>)>>(
@@ -147,19 +174,27 @@ pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
     source: impl Fn(Span, Place, Reach) -> I,
 ) -> Outcome<Page<T>> {
     let (period, source) = (&Period::of(query)?, &source);
-    from_cursor(query, |span, below| -> Box<dyn Iterator<Item = _>> {
-        let Some(period) = period else {
-            return Box::new(source(span, below, Reach::All));
-        };
-        let items = (period.parts(span)).flat_map(move |(span, reach)| source(span, below, reach));
-        Box::new(items.map(|(place @ (position, within), item)| {
-            (place, item.filter(|_| period.has(position.min(within))))
-        }))
-    })
+    let fingerprint_at =
+        |(position, within): Place| fingerprint(&query.state.entry(position.min(within)));
+    from_cursor(
+        query,
+        &fingerprint_at,
+        |span, below| -> Box<dyn Iterator<Item = _>> {
+            let Some(period) = period else {
+                return Box::new(source(span, below, Reach::All));
+            };
+            let items =
+                (period.parts(span)).flat_map(move |(span, reach)| source(span, below, reach));
+            Box::new(items.map(|(place @ (position, within), item)| {
+                (place, item.filter(|_| period.has(position.min(within))))
+            }))
+        },
+    )
 }
 
 fn from_cursor<T, I: Iterator<Item = (Place, Option<T>)>>(
     query: &Query,
+    fingerprint_at: &dyn Fn(Place) -> Fingerprint,
     source: impl Fn(Span, Place) -> I,
 ) -> Outcome<Page<T>> {
     const TOP: Place = (Position::END, Position::END);
@@ -176,8 +211,6 @@ fn from_cursor<T, I: Iterator<Item = (Place, Option<T>)>>(
         let span = Position::START..Position::block(since.min(pending));
         [span].into_iter().flat_map(move |span| source(span, TOP))
     };
-    let fingerprint_at =
-        |(position, within): Place| fingerprint(&query.state.entry(position.min(within)));
 
     let (since, items): (_, Box<dyn Iterator<Item = _>>) = match read_cursor(query)? {
         None => (pending, Box::new(source(Position::ALL, TOP))),

@@ -8,8 +8,8 @@ use super::parameters::{
     ADDRESS, CURSOR, FORMAT, LIMIT, Parameter, SINCE, TERM, TOPIC, TOPIC_NAME, TXID, UNTIL, VIEWER,
 };
 use super::{
-    accounts, activity, atom, feeds, links, notifications, polls, posts, search, stats, tags,
-    thread, topics, transactions,
+    accounts, activity, atom, feeds, links, notifications, polls, posts, sales, search, stats,
+    tags, thread, tokens, topics, transactions,
 };
 use crate::http::{Outcome, Query, json};
 
@@ -134,7 +134,24 @@ routes! {
     /// Topics by their name.
     searchTopics "/v1/search/topics" [TERM, VIEWER, LIMIT, CURSOR] search::topics;
 
-    /// A transaction that has a Memo output: decoded, with its bytes and any rejections.
+    /// SLP tokens, the newest first. These routes need `tokens` among the host's `capabilities`.
+    tokens "/v1/tokens" [tokens::TICKER, tokens::GROUP, LIMIT, CURSOR] tokens::list;
+    /// A token with its supply.
+    token "/v1/tokens/{id}" [tokens::ID] tokens::token;
+    /// Who holds a token, the largest mined balance first.
+    holders "/v1/tokens/{id}/holders" [tokens::ID, LIMIT, CURSOR] tokens::balances::holders;
+    /// The transactions that made, moved or burned a token.
+    tokenTransactions "/v1/tokens/{id}/transactions" [tokens::ID, LIMIT, CURSOR] tokens::history::list;
+    /// What an address holds of each token, in order of their ids. It may be a script's address.
+    accountTokens "/v1/accounts/{address}/tokens" [ADDRESS, LIMIT, CURSOR] tokens::balances::of_account;
+    /// Listings of tokens for sale, each with its state.
+    sales "/v1/sales" [sales::STATE, sales::TOKEN, sales::SELLER, SINCE, UNTIL, VIEWER, LIMIT, CURSOR] sales::list;
+    /// A sale with its signatures and pins, and a page of its offers.
+    sale "/v1/sales/{txid}" [TXID, VIEWER, LIMIT, CURSOR] sales::sale;
+    /// The tokens that are pinned to a post.
+    pins "/v1/posts/{txid}/pins" [TXID, SINCE, UNTIL, VIEWER, LIMIT, CURSOR] sales::pins::of_post;
+
+    /// A transaction that has a Memo output, or with tokens on an SLP output or a spend of one: decoded, with its bytes and any rejections.
     transaction "/v1/transactions/{txid}" [TXID, transactions::WAIT, transactions::STATUS] transactions::transaction;
     /// Totals, and counts for each day.
     stats "/v1/stats" [SINCE, UNTIL] stats::stats;

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::parameters::{Kind, Parameter, TXID};
 use super::present::{Timing, timing};
+use super::tokens::validity::{self, TokenReport};
 use crate::contract;
 use crate::http::{Outcome, Query, Refusal};
 
@@ -38,6 +39,9 @@ pub struct Transaction {
     raw: String,
     /// What each input spends, or null where the node could not tell.
     spent: Vec<Option<SpentOutput>>,
+    /// Only with tokens on.
+    #[serde(flatten)]
+    tokens: Option<TokenReport>,
 }
 
 /// The decoder's own JSON.
@@ -69,7 +73,12 @@ struct SpentOutput {
 pub fn transaction(query: &Query) -> Outcome<Transaction> {
     let txid = query.txid(TXID.name)?;
     let found = query.transaction(txid);
-    let found = found.ok_or_else(|| Refusal::not_found("no Memo transaction has this txid"))?;
+    let found = found.ok_or_else(|| {
+        Refusal::not_found(match query.has_tokens() {
+            true => "no Memo or token transaction has this txid",
+            false => "no Memo transaction has this txid",
+        })
+    })?;
     let rejections = query
         .state
         .rejections(txid)
@@ -90,6 +99,7 @@ pub fn transaction(query: &Query) -> Outcome<Transaction> {
         rejections: rejections.collect(),
         raw: const_hex::encode(&found.raw),
         spent: spent.collect(),
+        tokens: query.has_tokens().then(|| validity::report(query, &found)),
     })
 }
 

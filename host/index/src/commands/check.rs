@@ -75,7 +75,8 @@ fn manifest(plugin: &Plugin) -> String {
         ("version", manifest.version.clone()),
         ("state version", manifest.state_version.to_string()),
         ("contract", manifest.contract_version.to_string()),
-        ("prefixes", plugin.prefixes.to_hex().join(", ")),
+        ("prefixes", plugin.prefixes.to_string()),
+        ("features", features(plugin)),
         (
             "kinds of key",
             manifest.key_kinds.iter().map(|kind| &kind.name).join(", "),
@@ -84,6 +85,24 @@ fn manifest(plugin: &Plugin) -> String {
     ];
     rows.map(|(label, value)| format!("{label:<15}{value}\n"))
         .concat()
+}
+
+fn features(plugin: &Plugin) -> String {
+    let state = |name| {
+        if plugin.features().contains(name) {
+            "on"
+        } else {
+            "off"
+        }
+    };
+    let mut offered = plugin
+        .offered
+        .iter()
+        .map(|name| format!("{name} ({})", state(name)));
+    match plugin.offered.is_empty() {
+        true => "none".into(),
+        false => offered.join(", "),
+    }
 }
 
 fn report(differences: &Differences) -> Result<String> {

@@ -35,6 +35,8 @@ pub enum Command {
     Swap(PluginFile),
     Rollback,
     Cancel,
+    Enable(Vec<String>),
+    Disable(Vec<String>),
     Rescan {
         plugin: Option<PluginFile>,
         start_height: Option<u32>,
@@ -58,7 +60,12 @@ pub enum ReadCommand {
 #[serde(rename_all = "camelCase")]
 pub enum PluginFile {
     BuiltIn,
-    Given { name: String, hex: String },
+    Given {
+        name: String,
+        hex: String,
+    },
+    /// With these features, in place of those that are on.
+    With(Box<PluginFile>, Vec<String>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,7 +117,7 @@ impl OpenFolder {
                 )))
             }
             ReadCommand::Check(file) => {
-                let candidate = self.load(&file)?;
+                let candidate = self.load(&file, send)?;
                 check::run(self, candidate, view, send)
             }
             ReadCommand::Hide(hiding) => hide::run(&self.store, &hiding, send),
@@ -137,15 +144,31 @@ impl OpenFolder {
         Ok((folder, replayed.view(chain)?))
     }
 
-    fn load(&self, file: &PluginFile) -> Result<Arc<Plugin>> {
+    fn load(&self, file: &PluginFile, send: SendMessage) -> Result<Arc<Plugin>> {
+        let active = self.store.plugins.registry()?.map(|it| it.active.features);
+        self.load_with(file, &active.unwrap_or_default(), send)
+    }
+
+    fn load_with(
+        &self,
+        file: &PluginFile,
+        features: &[String],
+        send: SendMessage,
+    ) -> Result<Arc<Plugin>> {
         let plugin = match file {
             PluginFile::BuiltIn => self.sandbox.load_built_in()?,
             PluginFile::Given { name, hex } => self
                 .sandbox
                 .load(&const_hex::decode(hex)?)
                 .map_err(|error| error.context(format!("{name} is refused")))?,
+            PluginFile::With(file, features) => return self.load_with(file, features, send),
         };
-        Ok(Arc::new(plugin))
+        for feature in features.iter().filter(|it| !plugin.offered.contains(it)) {
+            send(Message::Remark(format!(
+                "warning: {plugin} has no feature {feature:?}, so that is off"
+            )))?;
+        }
+        Ok(Arc::new(plugin.with_offered(features)?))
     }
 }
 

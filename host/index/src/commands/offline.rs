@@ -36,7 +36,7 @@ fn view_at_tip(
         .archive
         .chain()?
         .context("the data folder holds no blocks yet")?;
-    let (mut confirmed, registry) = startup::open_active(store, sandbox)?;
+    let (mut confirmed, registry) = startup::open_active(store, sandbox, None)?;
     if !confirmed.fits(&chain)? {
         let plugin = confirmed.plugin().clone();
         let generation = store.state.create_generation(identity(&plugin))?;

@@ -8,6 +8,7 @@ use memo_sandbox::Plugin;
 
 use super::running::{CommandRunner, watch};
 use super::{Message, SendMessage, progress};
+use crate::generations::Rescanner;
 
 pub fn run(
     host: &CommandRunner,
@@ -72,7 +73,7 @@ pub fn run(
     if origin.start_height < archived.start_height {
         host.view_at_tip(send)?;
     }
-    let (prefixes, start) = (origin.prefixes.to_hex().join(", "), origin.start_height);
+    let (prefixes, start) = (&origin.prefixes, origin.start_height);
     send(Message::Output(format!(
         "the archive holds scripts that start {prefixes}, from height {start}\n"
     )))

@@ -46,14 +46,20 @@ impl CommandRunner {
             Command::Status => send(Message::Output(serde_json::to_string(
                 &self.monitor.report(),
             )?)),
-            Command::Swap(file) => swap::swap(self, || self.folder.load(&file), send),
-            Command::Rollback => swap::swap(self, || swap::previous(&self.folder), send),
+            Command::Swap(file) => swap::swap(self, |send| self.folder.load(&file, send), send),
+            Command::Rollback => swap::swap(self, |_| swap::previous(&self.folder), send),
+            Command::Enable(names) => swap::swap(self, |_| swap::turned(self, &names, true), send),
+            Command::Disable(names) => {
+                swap::swap(self, |_| swap::turned(self, &names, false), send)
+            }
             Command::Cancel => swap::cancel(self, send),
             Command::Rescan {
                 plugin,
                 start_height,
             } => {
-                let plugin = plugin.map(|file| self.folder.load(&file)).transpose()?;
+                let plugin = plugin
+                    .map(|file| self.folder.load(&file, send))
+                    .transpose()?;
                 rescan::run(self, plugin.as_deref(), start_height, send)
             }
             Command::Read(ReadCommand::Hide(hiding)) if !matches!(hiding, Hiding::List) => {

@@ -1,4 +1,4 @@
-//! `plugin swap`, `plugin rollback` and `plugin cancel`, as their operator sees them.
+//! `plugin swap`, `rollback`, `enable`, `disable` and `cancel`, as their operator sees them.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,7 +8,7 @@ use memo_sandbox::Plugin;
 
 use super::running::{CommandRunner, watch};
 use super::{Message, OpenFolder, SendMessage, progress};
-use crate::generations::{Purpose, ReplayHandle};
+use crate::generations::{Purpose, ReplayHandle, ReplayReport, Rescanner, startup};
 use crate::update::Update;
 
 const BUSY: &str =
@@ -16,28 +16,25 @@ const BUSY: &str =
 
 pub fn swap(
     host: &CommandRunner,
-    load: impl FnOnce() -> Result<Arc<Plugin>>,
+    load: impl FnOnce(SendMessage) -> Result<Arc<Plugin>>,
     send: SendMessage,
 ) -> Result<()> {
     let _only_one = host.swapping.try_lock().context(BUSY)?;
-    let (started, plugin) = (Instant::now(), load()?);
-    let (name, version) = (&plugin.manifest.name, &plugin.manifest.version);
+    let (started, plugin) = (Instant::now(), load(send)?);
     let is_serving = || {
         host.served
             .get()
-            .is_some_and(|view| view.plugin.sha256 == plugin.sha256)
+            .is_some_and(|view| view.plugin.is_same(&plugin))
     };
     let chain = host.chain()?;
-    (plugin.check_prefixes(chain.origin()))
+    (plugin.check_own_prefixes(chain.origin()))
         .inspect_err(|_| host.wanted_prefixes.lock().clone_from(&plugin.prefixes))?;
     let handle = match under_way(host) {
         // One that was resumed after a restart has nobody watching it.
-        Some(handle) if handle.plugin.sha256 == plugin.sha256 => handle,
+        Some(handle) if handle.plugin.is_same(&plugin) => handle,
         Some(_) => bail!(BUSY),
         None if is_serving() => {
-            return send(Message::Output(format!(
-                "{name} {version} is serving already\n"
-            )));
+            return send(Message::Output(format!("{plugin} is serving already\n")));
         }
         None => {
             let handle = ReplayHandle::new(plugin.clone(), Purpose::Swap);
@@ -47,24 +44,33 @@ pub fn swap(
             handle
         }
     };
+    let mut last_failure = None;
     let outcome = watch(|| match handle.outcome.get() {
         Some(Ok(())) => Ok(is_serving().then_some(())),
         Some(Err(reason)) => {
             bail!("the swap has ended, and the old plugin goes on serving: {reason}")
         }
-        None => send(progress(
-            "replaying",
-            &host.chain()?,
-            handle.report().height,
-        ))
-        .map(|()| None),
+        None => {
+            let ReplayReport {
+                height, scanning, ..
+            } = handle.report();
+            let failure = scanning.and_then(|_| host.follower.rescan_failure());
+            if let Some(reason) = failure.filter(|it| last_failure.as_ref() != Some(it)) {
+                send(Message::Remark(format!(
+                    "waiting: {}",
+                    last_failure.insert(reason)
+                )))?;
+            }
+            let doing = scanning.map_or("replaying", |_| "scanning");
+            send(progress(doing, &host.chain()?, scanning.or(height))).map(|()| None)
+        }
     });
     // This ends a swap that the operator has interrupted, and does nothing to one that is over.
     handle.cancel();
     outcome?;
     let (seconds, sha256) = (started.elapsed().as_secs_f64(), &plugin.sha256);
     send(Message::Output(format!(
-        "{name} {version} is serving after {seconds:.1} s; sha256 {sha256}\n"
+        "{plugin} is serving after {seconds:.1} s; sha256 {sha256}\n"
     )))
 }
 
@@ -75,9 +81,28 @@ pub fn previous(OpenFolder { store, sandbox, .. }: &OpenFolder) -> Result<Arc<Pl
         .and_then(|registry| registry.previous);
     let entry =
         entry.context("there is no previous plugin: this data folder has never been swapped")?;
-    let plugin = sandbox.load(&store.plugins.wasm(&entry)?);
+    let plugin = startup::load(store, sandbox, &entry);
     Ok(Arc::new(
         plugin.context("the previous plugin no longer runs")?,
+    ))
+}
+
+/// The plugin that serves, with these features turned on or off.
+pub fn turned(host: &CommandRunner, names: &[String], on: bool) -> Result<Arc<Plugin>> {
+    let view = host
+        .served
+        .get()
+        .context("nothing is indexed yet: the node has not answered")?;
+    // This also refuses an unknown name that is to be turned off.
+    let plugin = view
+        .plugin
+        .with_features(&[view.plugin.features(), names].concat())?;
+    let features = plugin
+        .features()
+        .iter()
+        .filter(|it| on || !names.contains(it));
+    Ok(Arc::new(
+        plugin.with_features(&Vec::from_iter(features.cloned()))?,
     ))
 }
 

@@ -92,7 +92,7 @@ pub fn between(from: &View, to: &View) -> Result<Plan> {
         return Ok(reset("the operator has changed what is hidden", to));
     }
     let mut plan = Plan::new();
-    if from.plugin.sha256 != to.plugin.sha256 {
+    if !from.plugin.is_same(&to.plugin) {
         plan.push_back(PlanItem::Plugin);
     }
     let mut withdrawn = imbl::Vector::new();

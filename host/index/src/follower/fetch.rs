@@ -1,15 +1,17 @@
 //! Fetches and scans blocks ahead of the follower, a few batches at a time.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
+use anyhow::Result;
 use memo_primitives::{BlockId, KeptBlock, Prefixes, Unresolved};
 use memo_source::{Source, SourceError};
+use memo_store::Chain;
 use parking_lot::Mutex;
 
-use super::scan::keep;
+use super::scan::{Undecided, keep};
 use super::window::TransactionWindow;
 use crate::checked_block::CheckedBlock;
 
@@ -22,6 +24,8 @@ const MAX_BATCH_BLOCKS: u32 = 32;
 /// Nearly empty blocks come in longer batches, since a batch's own cost outweighs theirs.
 const TINY_BLOCK_BYTES: usize = 2 << 10;
 const MAX_TINY_BATCH_BLOCKS: u32 = 128;
+/// A batch whose blocks are held whole ends early past this size.
+const MAX_HELD_BYTES: usize = 16 << 20;
 /// Only a run this long is worth the memory of a [`TransactionWindow`].
 const LONG_RUN_BLOCKS: usize = 1000;
 
@@ -29,6 +33,7 @@ pub struct ScannedBlock {
     pub block: KeptBlock,
     pub size: usize,
     pub transaction_count: usize,
+    undecided: Option<Undecided>,
 }
 
 type Batch = Result<Vec<ScannedBlock>, SourceError>;
@@ -41,7 +46,7 @@ pub struct Prefetch {
     batch_blocks: u32,
     /// Of the last batch.
     mean_bytes: usize,
-    in_flight: VecDeque<JoinHandle<Batch>>,
+    in_flight: VecDeque<(Range<u32>, JoinHandle<Batch>)>,
     window: Option<Arc<Mutex<TransactionWindow>>>,
 }
 
@@ -58,6 +63,41 @@ impl Prefetch {
         }
     }
 
+    /// `chain` has the blocks before this batch, for the spends that are followed.
+    pub fn next_batch(&mut self, chain: &Chain) -> Result<Option<Vec<ScannedBlock>>> {
+        self.top_up();
+        let Some((heights, worker)) = self.in_flight.pop_front() else {
+            return Ok(None);
+        };
+        let batch = worker.join();
+        let mut blocks = batch.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        if blocks.len() < heights.len() {
+            self.abandon_batches();
+            self.heights.start = heights.start + blocks.len() as u32;
+        }
+        let mut unarchived = HashSet::default();
+        for ScannedBlock {
+            block, undecided, ..
+        } in &mut blocks
+        {
+            if let Some(undecided) = undecided.take() {
+                undecided.decide(
+                    &mut block.transactions,
+                    (chain, &self.prefixes),
+                    &mut unarchived,
+                )?;
+            }
+        }
+        if let Some(window) = &self.window {
+            let kept = blocks.iter_mut().flat_map(|it| &mut it.block.transactions);
+            let mut unresolved = Unresolved::of(kept);
+            window.lock().fill(&mut unresolved);
+        }
+        self.adapt(&blocks);
+        self.top_up();
+        Ok(Some(blocks))
+    }
+
     fn top_up(&mut self) {
         while self.in_flight.len() < BATCHES_IN_FLIGHT && !self.heights.is_empty() {
             let start = self.heights.start;
@@ -65,12 +105,13 @@ impl Prefetch {
             let heights = start..self.heights.start;
             let (source, prefixes) = (self.source.clone(), self.prefixes.clone());
             let (mean_bytes, window) = (self.mean_bytes, self.window.clone());
-            let work = move || fetch(&*source, &prefixes, heights, mean_bytes, window.as_deref());
+            let asked = heights.clone();
+            let work = move || fetch(&*source, &prefixes, asked, mean_bytes, window.as_deref());
             let worker = thread::Builder::new()
                 .name("fetch".into())
                 .spawn(work)
                 .expect("a thread should start");
-            self.in_flight.push_back(worker);
+            self.in_flight.push_back((heights, worker));
         }
     }
 
@@ -84,34 +125,18 @@ impl Prefetch {
         self.batch_blocks = fitting.clamp(1, most.min(2 * self.batch_blocks));
         self.mean_bytes = mean_size;
     }
-}
 
-impl Iterator for Prefetch {
-    type Item = Batch;
-
-    fn next(&mut self) -> Option<Batch> {
-        self.top_up();
-        let batch = self.in_flight.pop_front()?.join();
-        let mut batch = batch.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        if let Ok(blocks) = &mut batch {
-            if let Some(window) = &self.window {
-                let kept = blocks.iter_mut().flat_map(|it| &mut it.block.transactions);
-                let mut unresolved = Unresolved::of(kept);
-                window.lock().fill(&mut unresolved);
-            }
-            self.adapt(blocks);
-            self.top_up();
+    /// Waits for them, so that retries cannot pile up on the node.
+    fn abandon_batches(&mut self) {
+        for (_, worker) in self.in_flight.drain(..) {
+            let _ = worker.join();
         }
-        Some(batch)
     }
 }
 
-/// Waits for abandoned batches, so that retries cannot pile up on the node.
 impl Drop for Prefetch {
     fn drop(&mut self) {
-        for worker in self.in_flight.drain(..) {
-            let _ = worker.join();
-        }
+        self.abandon_batches();
     }
 }
 
@@ -123,8 +148,11 @@ fn fetch(
     window: Option<&Mutex<TransactionWindow>>,
 ) -> Batch {
     let hashes = source.block_hashes(heights.clone())?;
-    let mut blocks = Vec::with_capacity(hashes.len());
+    let (mut blocks, mut held) = (Vec::with_capacity(hashes.len()), 0);
     source.blocks(heights.start, &hashes, mean_bytes, &mut |place, raw| {
+        if held > MAX_HELD_BYTES {
+            return Ok(());
+        }
         let id = BlockId {
             height: heights.start + place as u32,
             hash: hashes[place],
@@ -134,14 +162,17 @@ fn fetch(
             (checked.txids.iter().zip(&checked.transactions))
                 .for_each(|(&txid, raw)| window.add(txid, raw));
         }
+        let (transactions, undecided) = keep(&checked, prefixes);
+        held += undecided.as_ref().map_or(0, |_| raw.len());
         blocks.push(ScannedBlock {
             block: KeptBlock {
                 id,
                 header: checked.header,
-                transactions: keep(&checked),
+                transactions,
             },
             size: raw.len(),
             transaction_count: checked.txids.len(),
+            undecided,
         });
         Ok(())
     })?;

@@ -1,6 +1,7 @@
 //! How other threads wake the follower, and learn how it is doing.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use memo_primitives::{BlockId, Origin};
 use memo_store::{Archive, RescanProgress};
 use parking_lot::Mutex;
 
+use crate::generations::Rescanner;
 use crate::view::{LatestView, View};
 
 #[derive(Clone)]
@@ -25,6 +27,7 @@ pub(super) struct FollowerHealth {
     pub rescanning: Outage,
     tip: Mutex<Option<SeenTip>>,
     gaps: Mutex<GapCounts>,
+    is_rescan_abandoned: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,19 +78,6 @@ impl FollowerHandle {
         let _ = self.waker.try_send(());
     }
 
-    pub fn start_rescan(&self, archive: &Archive, origin: Origin) -> Result<()> {
-        self.health.rescanning.recovered("rescanning again");
-        archive.save_rescan(
-            &RescanProgress {
-                origin,
-                cursor: None,
-            },
-            &[],
-        )?;
-        self.wake();
-        Ok(())
-    }
-
     pub fn seen_tip(&self) -> Option<SeenTip> {
         *self.health.tip.lock()
     }
@@ -101,8 +91,10 @@ impl FollowerHandle {
         self.health.archiving.lasting(duration)
     }
 
-    pub fn rescan_failure(&self) -> Option<String> {
-        self.health.rescanning.reason()
+    pub(super) fn take_abandonment(&self) -> bool {
+        self.health
+            .is_rescan_abandoned
+            .swap(false, Ordering::SeqCst)
     }
 
     /// The transactions in `view` that lack a spent output.
@@ -140,5 +132,32 @@ impl FollowerHandle {
             revision,
             former,
         };
+    }
+}
+
+impl Rescanner for FollowerHandle {
+    fn start_rescan(&self, archive: &Archive, origin: Origin) -> Result<()> {
+        self.take_abandonment();
+        self.health.rescanning.recovered("rescanning again");
+        archive.save_rescan(
+            &RescanProgress {
+                origin,
+                cursor: None,
+            },
+            &[],
+        )?;
+        self.wake();
+        Ok(())
+    }
+
+    fn abandon_rescan(&self) {
+        self.health
+            .is_rescan_abandoned
+            .store(true, Ordering::SeqCst);
+        self.wake();
+    }
+
+    fn rescan_failure(&self) -> Option<String> {
+        self.health.rescanning.reason()
     }
 }

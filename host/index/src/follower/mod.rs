@@ -191,6 +191,9 @@ impl Follower {
 
     /// Takes a rescan a slice further, if there is one and it is past the backfill's part.
     fn rescan(&self, chain: &Chain, node: &Tip, gaps: &mut GapFiller) -> Result<Duration> {
+        if self.handle.take_abandonment() {
+            self.store.archive.end_rescan(None)?;
+        }
         let rescan = self.store.archive.rescan()?;
         let Some(rescan) = rescan.filter(|it| it.next_height() >= chain.origin().start_height)
         else {
@@ -296,14 +299,12 @@ impl Follower {
             self.store.archive.extend_chain(&chain, &[])?;
         }
         let (mut notified, end) = (Instant::now(), heights.end);
-        for batch in Prefetch::new(
-            self.source.clone(),
-            chain.origin().prefixes.clone(),
-            heights,
-        ) {
+        let prefixes = chain.origin().prefixes.clone();
+        let mut batches = Prefetch::new(self.source.clone(), prefixes, heights);
+        while let Some(batch) = batches.next_batch(&chain)? {
             let (mut blocks, mut transactions) = (Vec::new(), 0);
             let mut parent = chain.tip();
-            for scanned in batch? {
+            for scanned in batch {
                 let mut block = scanned.block;
                 if parent.is_some_and(|parent| parent.hash != block.header.prev_blockhash) {
                     return Err(SourceError::chain_changed(block.id.height).into());

@@ -3,6 +3,7 @@
 //! Blocks that the archive has are done by the follower, a slice at a time between polls, so that
 //! the chain cannot move under a write. Those below its start are the backfill's.
 
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -34,8 +35,9 @@ pub fn advance(
     {
         rescan.cursor = wide.parent(block)?;
     }
-    // For a lower start alone, the old first block is enough to prove the link.
-    let end = match old.prefixes.cover(&rescan.origin.prefixes) {
+    // For a lower start alone, the old first block is enough to prove the link. But any block may
+    // spend from a followed transaction below it.
+    let end = match old.prefixes.cover(&rescan.origin.prefixes) && !old.prefixes.follow_spends() {
         true => chain.next_height().min(old.start_height + 1),
         false => chain.next_height(),
     };
@@ -61,11 +63,13 @@ pub fn scan(
         origin::check_pruning(tip, heights.start)?;
     }
     let mut recent = RecentOutputs::default();
-    for batch in Prefetch::new(source.clone(), rescan.origin.prefixes.clone(), heights) {
-        let (batch, chain) = (
-            batch?,
-            store.archive.chain()?.context("nothing is archived")?,
-        );
+    let mut batches = Prefetch::new(source.clone(), rescan.origin.prefixes.clone(), heights);
+    loop {
+        let chain = store.archive.chain()?.context("nothing is archived")?;
+        let wide = chain.with_origin(rescan.origin.clone());
+        let Some(batch) = batches.next_batch(&wide)? else {
+            return Ok(true);
+        };
         let (old, transactions) = (
             chain.origin(),
             batch.iter().map(|it| it.transaction_count).sum(),
@@ -92,22 +96,19 @@ pub fn scan(
                 return Err(SourceError::chain_changed(height).into());
             }
             // What the state was built from stays as it is.
-            (block.transactions)
-                .retain(|it| !is_archived || !old.prefixes.match_transaction(&it.raw));
+            if is_archived {
+                (_, block.transactions) =
+                    chain.split(&old.prefixes, mem::take(&mut block.transactions))?;
+            }
             block.transactions.iter_mut().for_each(|it| recent.pass(it));
             rescan.cursor = Some(block.id);
         }
-        spent::fill(
-            &mut blocks,
-            &chain.with_origin(rescan.origin.clone()),
-            &**source,
-        )?;
+        spent::fill(&mut blocks, &wide, &**source)?;
         store.archive.save_rescan(&rescan, &blocks)?;
         if !goes_on(blocks.len(), transactions) {
             return Ok(false);
         }
     }
-    Ok(true)
 }
 
 /// Returns whether `outcome` is a success. A failure stops only the rescan.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use memo_primitives::BlockId;
 use memo_sandbox::{Plugin, Transaction};
 use memo_store::{Chain, Committer, Generation, Layer, Stack, StateIdentity, Store};
@@ -29,8 +30,10 @@ pub struct ConfirmedState {
 }
 
 pub fn identity(plugin: &Plugin) -> StateIdentity {
+    // No name has a line break, so each set of features gets one of its own.
+    let parts = [&plugin.manifest.name].into_iter().chain(plugin.features());
     StateIdentity {
-        plugin_name: plugin.manifest.name.clone(),
+        plugin_name: { parts }.join("\n"),
         state_version: plugin.manifest.state_version,
         prefixes: plugin.prefixes.clone(),
     }
@@ -162,7 +165,8 @@ impl ConfirmedState {
         for block in chain.blocks_from(first) {
             let block = block?;
             let id @ BlockId { height, .. } = block.id;
-            let transactions = (block.transactions.into_iter())
+            let (kept, _) = chain.split(&self.plugin.prefixes, block.transactions)?;
+            let transactions = (kept.into_iter())
                 .map(|transaction| Transaction::mined(transaction, height, &block.header));
             let layer = (self.plugin)
                 .apply(

@@ -3,8 +3,10 @@
 
 mod confirmed;
 mod replay;
+mod scan;
 pub mod startup;
 
+use std::mem;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -15,6 +17,7 @@ use tracing::{info, warn};
 pub use self::confirmed::{ConfirmedState, LAYERED_BLOCKS, identity};
 use self::replay::{OnEnd, Replay, ReplayOutcome};
 pub use self::replay::{Purpose, RETRY_INTERVAL, ReplayHandle, ReplayHealth, ReplayReport};
+pub use self::scan::Rescanner;
 
 pub struct GenerationManager {
     pub serving: ConfirmedState,
@@ -23,13 +26,17 @@ pub struct GenerationManager {
     store: Store,
     pub health: Arc<ReplayHealth>,
     on_replayed: OnEnd,
+    rescanner: Arc<dyn Rescanner>,
+    /// The features that the settings ask for, in order.
+    setting: Vec<String>,
 }
 
 impl GenerationManager {
     /// A replay's thread calls `on_replayed` when it ends. The owner must then call `collect`.
     pub fn new(
         (serving, registry): (ConfirmedState, PluginRegistry),
-        store: Store,
+        (store, rescanner): (Store, Arc<dyn Rescanner>),
+        setting: Vec<String>,
         on_replayed: impl Fn() + Send + Sync + 'static,
     ) -> Self {
         Self {
@@ -39,36 +46,56 @@ impl GenerationManager {
             store,
             health: Arc::default(),
             on_replayed: Arc::new(on_replayed),
+            rescanner,
+            setting,
         }
     }
 
     /// At start, with what [`startup::successor`] found.
     pub fn resume(&mut self, successor: Result<Option<Plugin>>) -> Result<()> {
-        match successor {
-            Ok(Some(plugin)) => {
-                info!(
-                    "swapping to plugin {} {}",
-                    plugin.manifest.name, plugin.manifest.version
-                );
+        let successor = successor.or_else(|error| {
+            warn!("the interrupted swap is given up: {error:#}");
+            self.forget_candidate().map(|()| None)
+        });
+        match self.with_setting(successor?)? {
+            Some(plugin) => {
+                info!("swapping to plugin {plugin}");
                 self.swap(&ReplayHandle::new(Arc::new(plugin), Purpose::Swap));
                 Ok(())
             }
             // An interrupted rebuild, which `rebuild_if_needed` takes up again.
-            Ok(None)
-                if !self
-                    .store
-                    .archive
-                    .chain()?
-                    .map_or(Ok(true), |it| self.serving.is_sound(&it))? =>
+            None if !self
+                .store
+                .archive
+                .chain()?
+                .map_or(Ok(true), |it| self.serving.is_sound(&it))? =>
             {
                 Ok(())
             }
-            Ok(None) => self.forget_candidate(),
-            Err(error) => {
-                warn!("the interrupted swap is given up: {error:#}");
-                self.forget_candidate()
-            }
+            None => self.forget_candidate(),
         }
+    }
+
+    /// Only a change of the setting is acted on, so that a restart undoes no command.
+    fn with_setting(&mut self, successor: Option<Plugin>) -> Result<Option<Plugin>> {
+        let serving = self.serving.plugin().clone();
+        let plugin = successor.as_ref().unwrap_or(&serving);
+        if self.registry.setting.as_ref() == Some(&self.setting) {
+            if plugin.features() != self.setting {
+                warn!(
+                    "PLUGIN_FEATURES is \"{}\", but a command has since chosen plugin {plugin}, which \
+                     stays: correct the setting, or use `memo-host plugin enable` or `disable`",
+                    self.setting.join(",")
+                );
+            }
+            return Ok(successor);
+        }
+        let plugin = startup::with_setting(plugin, &self.setting)?;
+        self.save(PluginRegistry {
+            setting: None,
+            ..self.registry.clone()
+        })?;
+        Ok((!plugin.is_same(&serving)).then_some(plugin))
     }
 
     /// Starts a swap, whose outcome will be set on the handle.
@@ -137,7 +164,7 @@ impl GenerationManager {
     /// Returns whether the handle's plugin serves already.
     fn begin(&mut self, handle: &Arc<ReplayHandle>, may_reuse: bool) -> Result<bool> {
         let (plugin, chain) = (&handle.plugin, self.chain()?);
-        plugin.check_prefixes(chain.origin())?;
+        plugin.check_own_prefixes(chain.origin())?;
         let serving = self.serving.generation().clone();
         if serving.identity == identity(plugin) && self.serving.is_sound(&chain)? {
             let id = serving.id;
@@ -179,7 +206,11 @@ impl GenerationManager {
         handle: &Arc<ReplayHandle>,
         confirmed: ConfirmedState,
     ) -> Result<bool> {
-        let shared = (self.store.clone(), self.health.clone());
+        let shared = (
+            self.store.clone(),
+            self.health.clone(),
+            self.rescanner.clone(),
+        );
         let replay = Replay::start(handle.clone(), confirmed, shared, self.on_replayed.clone())?;
         self.replay = Some(replay);
         self.health.set_current(Some(handle.clone()));
@@ -203,14 +234,15 @@ impl GenerationManager {
         {
             return self.start_replay(handle, confirmed);
         }
-        let (active, previous) = (self.registry.active.clone(), self.registry.previous.clone());
+        let mut registry = self.registry.clone();
+        let entry = self.entry(handle, confirmed.generation().id)?;
+        let former = mem::replace(&mut registry.active, entry);
+        if !former.is_same(&registry.active) {
+            registry.previous = Some(former);
+        }
         self.save(PluginRegistry {
-            previous: match active.plugin_sha256 == handle.plugin.sha256 {
-                true => previous,
-                false => Some(active),
-            },
-            active: self.entry(handle, confirmed.generation().id)?,
             candidate: None,
+            ..registry
         })?;
         confirmed.take_rejections();
         self.serving = confirmed;
@@ -218,21 +250,18 @@ impl GenerationManager {
     }
 
     fn finish(&mut self, handle: &ReplayHandle, outcome: Result<bool>) {
-        let plugin = &handle.plugin.manifest;
+        let plugin = &handle.plugin;
         let outcome = match outcome {
             Ok(false) => return,
             Ok(true) => {
                 match handle.purpose {
-                    Purpose::Swap => info!("plugin {} {} is serving", plugin.name, plugin.version),
+                    Purpose::Swap => info!("plugin {plugin} is serving"),
                     Purpose::Rebuild => info!("the rebuilt state is serving"),
                 }
                 Ok(())
             }
             Err(error) => {
-                warn!(
-                    "the replay with {} {} has ended: {error:#}",
-                    plugin.name, plugin.version
-                );
+                warn!("the replay with {plugin} has ended: {error:#}");
                 if let Err(error) = self.forget_candidate() {
                     warn!("{error:#}");
                 }
@@ -245,6 +274,18 @@ impl GenerationManager {
     }
 
     fn forget_candidate(&mut self) -> Result<()> {
+        let PluginRegistry {
+            active, candidate, ..
+        } = &self.registry;
+        // Left to go on, the scan for a feature would widen the archive for good.
+        if candidate
+            .as_ref()
+            .is_some_and(|it| it.features != active.features)
+            && let Some(rescan) = self.store.archive.rescan()?
+            && rescan.origin.start_height == self.chain()?.origin().start_height
+        {
+            self.rescanner.abandon_rescan();
+        }
         self.save(PluginRegistry {
             candidate: None,
             ..self.registry.clone()
@@ -265,7 +306,10 @@ impl GenerationManager {
         ConfirmedState::open(self.store.clone(), handle.plugin.clone(), generation)
     }
 
-    fn save(&mut self, registry: PluginRegistry) -> Result<()> {
+    fn save(&mut self, mut registry: PluginRegistry) -> Result<()> {
+        if registry.active.features == self.setting {
+            registry.setting = Some(self.setting.clone());
+        }
         self.store.plugins.save_registry(&registry)?;
         self.registry = registry;
         Ok(())

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::confirmed::{ConfirmedState, STEP_TIME};
+use super::scan::{self, Rescanner};
 
 /// How soon a step that failed is tried again, in case the cause has passed.
 pub const RETRY_INTERVAL: Duration = Duration::from_secs(5);
@@ -36,6 +37,7 @@ pub struct ReplayHandle {
     pub plugin: Arc<Plugin>,
     pub purpose: Purpose,
     height: Mutex<Option<u32>>,
+    scanning: Mutex<Option<u32>>,
     cancelled: Shutdown,
     /// Set once the plugin serves, or never will.
     pub outcome: OnceLock<Result<(), String>>,
@@ -47,6 +49,9 @@ pub struct ReplayReport {
     pub purpose: Purpose,
     pub plugin: PluginReport,
     pub height: Option<u32>,
+    /// While blocks are fetched again for a feature, the height that is next.
+    #[serde(default)]
+    pub scanning: Option<u32>,
 }
 
 pub enum ReplayOutcome {
@@ -92,6 +97,7 @@ impl ReplayHandle {
             plugin,
             purpose,
             height: Mutex::default(),
+            scanning: Mutex::default(),
             cancelled: Shutdown::default(),
             outcome: OnceLock::new(),
         })
@@ -106,6 +112,7 @@ impl ReplayHandle {
             purpose: self.purpose,
             plugin: self.plugin.report(),
             height: *self.height.lock(),
+            scanning: *self.scanning.lock(),
         }
     }
 }
@@ -114,7 +121,7 @@ impl Replay {
     pub fn start(
         handle: Arc<ReplayHandle>,
         confirmed: ConfirmedState,
-        (store, health): (Store, Arc<ReplayHealth>),
+        (store, health, rescanner): (Store, Arc<ReplayHealth>, Arc<dyn Rescanner>),
         on_end: OnEnd,
     ) -> Result<Self> {
         let has_ended = Arc::new(AtomicBool::new(false));
@@ -126,7 +133,13 @@ impl Replay {
                 if cfg!(target_os = "linux") {
                     let _ = rustix::process::nice(NICENESS);
                 }
-                let work = AssertUnwindSafe(|| run(&handle, confirmed, &store, &health));
+                let work = AssertUnwindSafe(|| {
+                    let (wanted, source) = (&handle.plugin.prefixes, (&store.archive, &*rescanner));
+                    let progress = |height| *handle.scanning.lock() = Some(height);
+                    scan::widen(source, wanted, &handle.cancelled, progress)?;
+                    *handle.scanning.lock() = None;
+                    run(&handle, confirmed, &store, &health)
+                });
                 let ending = catch_unwind(work);
                 has_ended.store(true, Ordering::SeqCst);
                 on_end();

@@ -1,6 +1,6 @@
 //! Applies the tracker's pending transactions on top of the confirmed view.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -67,7 +67,7 @@ impl Mempool {
 
     /// For when the confirmed view is replaced.
     pub fn rebase(&mut self, from: &View, to: &View) {
-        let has_new_plugin = from.plugin.sha256 != to.plugin.sha256;
+        let has_new_plugin = !from.plugin.is_same(&to.plugin);
         if has_new_plugin {
             self.failed.clear();
         }
@@ -145,9 +145,20 @@ impl Mempool {
 
     fn apply(&mut self, confirmed: &View, batch: &[Arc<PendingTransaction>]) -> Result<()> {
         let mut unmined = Vec::with_capacity(batch.len());
+        let mut earlier = HashMap::new();
         for it in batch {
             let txid = it.transaction.txid();
-            if !self.failed.contains(&txid) && confirmed.chain.find(txid)?.is_none() {
+            let pending = |parent| {
+                earlier
+                    .get(&parent)
+                    .copied()
+                    .or_else(|| self.layer.raw(parent))
+            };
+            if !self.failed.contains(&txid)
+                && confirmed.keeps_after(&it.transaction.raw, pending)?
+                && confirmed.chain.find(txid)?.is_none()
+            {
+                earlier.insert(txid, &*it.transaction.raw);
                 unmined.push(Arc::new(ShownTransaction {
                     txid,
                     transaction: Transaction::pending(

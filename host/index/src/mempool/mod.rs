@@ -79,6 +79,11 @@ impl Observation {
     }
 
     pub fn of(raw: Vec<u8>, prefixes: &Prefixes) -> Self {
+        let is_kept = prefixes.match_transaction(&raw);
+        Self::new(raw, is_kept)
+    }
+
+    fn new(raw: Vec<u8>, is_kept: bool) -> Self {
         let mut parents: Vec<_> = memo_primitives::outpoints(&raw)
             .iter()
             .map(|it| it.txid)
@@ -87,7 +92,7 @@ impl Observation {
         Self {
             txid: memo_primitives::txid(&raw),
             parents: parents.into(),
-            raw: prefixes.match_transaction(&raw).then_some(raw),
+            raw: is_kept.then_some(raw),
             noticed: Instant::now(),
         }
     }

@@ -82,6 +82,30 @@ impl Pool {
         if self.contains(observation.txid) {
             return false;
         }
+        self.arrivals += 1;
+        self.admit(observation, self.arrivals)
+    }
+
+    /// Keeps an ordinary member after all. It then waits to be verified.
+    pub fn promote(&mut self, raw: Vec<u8>) {
+        let observation = Observation::new(raw, true);
+        if let Some(member) = self.remove(observation.txid) {
+            self.admit(observation, member.arrival);
+        }
+    }
+
+    /// `None` unless it is an ordinary member.
+    pub fn parents_of_ordinary(&self, txid: Txid) -> Option<&[Txid]> {
+        let member = self.members.get(&txid)?;
+        matches!(member.state, State::Ordinary).then_some(&member.parents)
+    }
+
+    /// For when more is to be kept, so that they are fetched again.
+    pub fn forget_ordinary(&mut self) {
+        (self.members).retain(|_, member| !matches!(member.state, State::Ordinary));
+    }
+
+    fn admit(&mut self, observation: Observation, arrival: u64) -> bool {
         let state = match observation.raw {
             None => State::Ordinary,
             Some(raw) if !self.has_room(1, raw.len()) || self.counts.overflowing > 0 => {
@@ -102,9 +126,8 @@ impl Pool {
             },
         };
         let waits = matches!(state, State::Unverified { .. });
-        self.arrivals += 1;
         let member = Member {
-            arrival: self.arrivals,
+            arrival,
             parents: observation.parents,
             state,
         };

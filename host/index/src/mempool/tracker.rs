@@ -1,6 +1,7 @@
 //! Keeps the [`Pool`] equal to the node's mempool, and tells the indexer.
 
 use std::collections::HashSet;
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, Sender};
@@ -8,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use bitcoin::{BlockHash, Txid};
+use itertools::Itertools;
 use memo_health::{Backoff, Shutdown};
-use memo_primitives::{KeptTransaction, Unresolved};
+use memo_primitives::{KeptTransaction, Prefixes, Unresolved};
 use memo_source::Source;
 use memo_store::{Archive, Chain};
 use tracing::warn;
@@ -44,6 +46,8 @@ struct Tracking<'a> {
     rested_at: Instant,
     /// Observations that wait for the next listing.
     deferred: Vec<Observation>,
+    /// The archive's, at the last listing.
+    prefixes: Prefixes,
 }
 
 impl Tracker {
@@ -57,6 +61,7 @@ impl Tracker {
             listed_at: None,
             rested_at: Instant::now(),
             deferred: Vec::new(),
+            prefixes: Prefixes::default(),
         };
         let (mut backoff, mut failures) = (Backoff::default(), 0);
         while let Some(observations) = tracking.wait() {
@@ -126,6 +131,7 @@ impl Tracking<'_> {
 
     /// Appends what ZMQ announced, at a cost that does not depend on the mempool's size.
     fn take_arrivals(&mut self, mut observations: Vec<Observation>) -> Result<()> {
+        let announced = Vec::from_iter(observations.iter().map(|it| it.txid).unique());
         observations.retain(|observation| !self.pool.contains(observation.txid));
         let kept = observations.iter().filter(|it| it.raw.is_some());
         let kept: Vec<_> = kept.map(|observation| observation.txid).collect();
@@ -138,7 +144,9 @@ impl Tracking<'_> {
             let txid = observation.txid;
             self.pool.add(observation).then_some(txid)
         });
-        let arrivals: Vec<_> = arrivals.collect();
+        let mut kept: HashSet<_> = arrivals.collect();
+        kept.extend(self.follow_spends(&announced)?);
+        let arrivals = Vec::from_iter(announced.into_iter().filter(|it| kept.contains(it)));
         if self.verify(&arrivals)? {
             let _ = self
                 .tracker
@@ -154,6 +162,9 @@ impl Tracking<'_> {
         self.inbox.flags.due.store(false, Ordering::SeqCst);
         announced.append(&mut self.deferred);
         let prefixes = self.archive()?.origin().prefixes.clone();
+        if mem::replace(&mut self.prefixes, prefixes.clone()) != prefixes {
+            self.pool.forget_ordinary();
+        }
         let Some((tip, txids)) = self.tracker.source.mempool(&prefixes)? else {
             self.defer(announced);
             self.start_over();
@@ -187,6 +198,7 @@ impl Tracking<'_> {
                 self.pool.add(Observation::of(raw, &prefixes));
             })?;
         }
+        self.follow_spends(&txids)?;
         changed |= self.verify(&self.pool.due_for_verifying())?;
 
         if changed || self.listed_at != Some(tip) {
@@ -203,6 +215,35 @@ impl Tracking<'_> {
             return Ok(());
         }
         self.take_arrivals(unlisted)
+    }
+
+    /// Keeps those of these members that were taken for ordinary and spend from a followed
+    /// transaction. They are few, so each is fetched again.
+    fn follow_spends(&mut self, txids: &[Txid]) -> Result<Vec<Txid>> {
+        if !self.prefixes.follow_spends() || txids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (chain, mut spenders) = (self.archive()?, Vec::new());
+        for &txid in txids {
+            for &parent in self.pool.parents_of_ordinary(txid).unwrap_or_default() {
+                if self
+                    .pool
+                    .raw(parent)
+                    .is_some_and(|raw| self.prefixes.follow(raw))
+                    || chain.follows(&self.prefixes, parent)?
+                {
+                    spenders.push(txid);
+                    break;
+                }
+            }
+        }
+        let source = &self.tracker.source;
+        let mut present = source.in_mempool(&spenders)?.into_iter();
+        spenders.retain(|_| present.next() == Some(true));
+        for txids in spenders.chunks(FETCHED_AT_ONCE) {
+            source.pending_transactions(txids, &mut |raw| self.pool.promote(raw))?;
+        }
+        Ok(spenders)
     }
 
     /// Past the bound, the listing will have them fetched instead.

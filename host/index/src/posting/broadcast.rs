@@ -35,7 +35,8 @@ impl Posting {
     /// Blocks for one call to the source. `raw` must be a whole transaction.
     pub fn send(&self, raw: Vec<u8>) -> Result<Sent, SourceError> {
         let (txid, view) = (txid(&raw), self.view()?);
-        let is_kept = view.plugin.prefixes.match_transaction(&raw);
+        let is_kept = view.keeps_after(&raw, |parent| view.pending.raw(parent));
+        let is_kept = is_kept.map_err(|error| SourceError::Unavailable(format!("{error:#}")))?;
         // The source could not tell such a repeat from a double spend.
         if is_mined_in(&view, txid) {
             return Ok(Sent {

@@ -15,7 +15,7 @@ pub use self::report::{Health, Report};
 use self::report::{LagReport, MempoolReport, MempoolState};
 use crate::events::Hub;
 use crate::follower::{BackfillReport, FollowerHandle, SeenTip, SourceState};
-use crate::generations::ReplayHealth;
+use crate::generations::{ReplayHealth, Rescanner};
 use crate::indexer::IndexerHealth;
 use crate::mempool::TrackerHandle;
 use crate::view::{LatestView, View};
@@ -57,6 +57,7 @@ impl Monitor {
         let behind = view
             .zip(node)
             .map(|(view, node)| (node.block.height + 1).saturating_sub(view.chain.next_height()));
+        let plugin = view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report());
         Report {
             status: problem.as_ref().map_or(Health::Ok, |&(health, _)| health),
             reason: problem.map(|(_, reason)| reason),
@@ -70,7 +71,7 @@ impl Monitor {
             transactions_scanned: METRICS.transactions.get(),
             unverified_transactions: self.follower.gaps_in(view),
             prefixes: origin.map_or_else(Vec::new, |origin| origin.prefixes.to_hex()),
-            plugin: view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report()),
+            followed_prefixes: origin.map_or_else(Vec::new, |it| it.prefixes.followed_to_hex()),
             backup_error: self.backups.reason(),
             replay: self.replays.current().map(|replay| replay.report()),
             backfill: view.and_then(|view| BackfillReport::of(&self.archive, view).ok()?),
@@ -85,7 +86,8 @@ impl Monitor {
                 pending_ms: published.pending_delay.map(milliseconds),
             },
             subscribers: self.events.subscribers(),
-            capabilities: self.capabilities.clone(),
+            capabilities: [&*self.capabilities, &plugin.features].concat(),
+            plugin,
             format: memo_store::FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
         }

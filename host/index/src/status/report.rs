@@ -38,6 +38,9 @@ pub struct Report {
     #[serde(default)]
     pub unverified_transactions: u64,
     pub prefixes: Vec<String>,
+    /// Those of `prefixes` whose spends are kept too.
+    #[serde(default)]
+    pub followed_prefixes: Vec<String>,
     pub plugin: PluginReport,
     /// A swap or a rebuild that is under way.
     pub replay: Option<ReplayReport>,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
-use bitcoin::Txid;
 use bitcoin::hashes::Hash;
-use memo_primitives::{BlockId, KeyRange};
+use bitcoin::{OutPoint, Txid};
+use memo_primitives::{BlockId, KeyRange, outpoints};
 use memo_sandbox::{Block, Context, EachRow, Plugin, StateReader, StateView, Transaction};
 use memo_store::{Chain, Layer, Stack};
 use tokio::sync::watch;
@@ -136,11 +136,22 @@ impl View {
                 .map(|shown| shown.transaction.clone()));
         };
         // Another replica's archive may not have been scanned for it.
-        if !self.plugin.prefixes.match_transaction(&transaction.raw) {
+        if !self.chain.keeps(&self.plugin.prefixes, &transaction.raw)? {
             return Ok(None);
         }
         let header = self.chain.header(block)?;
         Ok(Some(Transaction::mined(transaction, block.height, &header)))
+    }
+
+    /// Whether the plugin is given an unmined transaction. `pending` finds those ahead of it.
+    pub(crate) fn keeps_after<'a>(
+        &self,
+        raw: &[u8],
+        pending: impl Fn(Txid) -> Option<&'a [u8]>,
+    ) -> Result<bool> {
+        let prefixes = &self.plugin.prefixes;
+        let is_followed = |it: OutPoint| pending(it.txid).is_some_and(|raw| prefixes.follow(raw));
+        Ok(self.chain.keeps(prefixes, raw)? || outpoints(raw).into_iter().any(is_followed))
     }
 
     /// Whether the plugin means the block list by this key.

@@ -30,6 +30,10 @@ impl PendingLayer {
         self.by_txid.get(&txid)
     }
 
+    pub fn raw(&self, txid: Txid) -> Option<&[u8]> {
+        Some(&self.get(txid)?.transaction.raw)
+    }
+
     /// What this has and `other` lacks, in order.
     pub fn without(&self, other: &Self) -> imbl::Vector<Arc<ShownTransaction>> {
         if Arc::ptr_eq(&self.build, &other.build) {

@@ -275,7 +275,7 @@ impl Source for Peers {
     fn in_mempool(&self, txids: &[Txid]) -> Result<Vec<bool>, SourceError> {
         Ok(txids
             .iter()
-            .map(|&it| self.shared.pool.listed(it).is_some())
+            .map(|&it| self.shared.pool.is_checked(it))
             .collect())
     }
 

@@ -129,6 +129,25 @@ impl Pool {
         listed.into_iter().map(|(&txid, _)| txid).collect()
     }
 
+    /// Whether a server has it. One that was taken for ordinary is asked about from now on.
+    pub fn is_checked(&self, txid: Txid) -> bool {
+        let (mut inner, due) = (self.inner.lock(), Instant::now());
+        let state = inner.entries.get(&txid).map(|it| it.state);
+        if let Some(State::Ordinary) = state {
+            let entry = inner.remove(txid).expect("it is there");
+            inner.admit(
+                &entry.raw,
+                due,
+                State::Unchecked {
+                    from: PeerId::MAX,
+                    due,
+                },
+            );
+            self.added.notify_one();
+        }
+        matches!(state, Some(State::Checked { .. }))
+    }
+
     pub fn listed(&self, txid: Txid) -> Option<Vec<u8>> {
         self.inner
             .lock()
@@ -221,12 +240,12 @@ impl Pool {
 impl Inner {
     /// `state` is for one that would be shown. Returns the state that it got, if it is new and fits.
     fn add(&mut self, raw: &[u8], since: Instant, state: State) -> Option<State> {
+        let is_match = self.prefixes.as_ref()?.match_transaction(raw);
+        self.admit(raw, since, if is_match { state } else { State::Ordinary })
+    }
+
+    fn admit(&mut self, raw: &[u8], since: Instant, state: State) -> Option<State> {
         let txid = txid(raw);
-        let state = if self.prefixes.as_ref()?.match_transaction(raw) {
-            state
-        } else {
-            State::Ordinary
-        };
         let fits = match state {
             State::Ordinary => true,
             State::Unchecked { from, .. }

@@ -9,13 +9,16 @@ use anyhow::{Context, Result};
 use bitcoin::block::Header;
 use bitcoin::hashes::Hash;
 use bitcoin::{BlockHash, Txid, consensus};
-use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Origin, Unresolved};
+use memo_primitives::{
+    BlockId, KeptBlock, KeptTransaction, Origin, Prefixes, Unresolved, outpoints,
+};
 use rocksdb::ReadOptions;
 
 use super::records::{
     ORIGIN_KEY, REVISION_KEY, TIP_KEY, decode_transaction, header_key, transaction_key,
     with_usual_name,
 };
+use super::txid_filter::TxidFilter;
 use crate::database::families::{FAMILIES, TXID_PREFIX_LENGTH};
 use crate::database::{Cursor, Database, Snapshot};
 
@@ -31,6 +34,8 @@ const REPAIRS: usize = 5;
 #[derive(Clone)]
 pub struct Chain {
     snapshot: Arc<Snapshot>,
+    database: Arc<Database>,
+    txids: Arc<TxidFilter>,
     origin: Arc<Origin>,
     revision: u32,
     tip: Option<BlockId>,
@@ -40,7 +45,7 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub(super) fn read(database: &Arc<Database>) -> Result<Option<Chain>> {
+    pub(super) fn read(database: &Arc<Database>, txids: &Arc<TxidFilter>) -> Result<Option<Chain>> {
         let snapshot = Snapshot::take(database, &FAMILIES)?;
         let Some(origin) = snapshot.record(META, ORIGIN_KEY)? else {
             return Ok(None);
@@ -49,6 +54,8 @@ impl Chain {
         Ok(Some(Chain {
             revision: snapshot.record(REPAIRS, REVISION_KEY)?.unwrap_or(0),
             snapshot: Arc::new(snapshot),
+            database: database.clone(),
+            txids: txids.clone(),
             origin: Arc::new(with_usual_name(origin)),
             tip,
             active_tip: tip,
@@ -210,6 +217,43 @@ impl Chain {
     /// A kept transaction of this chain, and its block.
     pub fn find(&self, txid: Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
         self.finder()(txid)
+    }
+
+    /// Whether `prefixes` keep a transaction that is in this chain, or would come after it.
+    pub fn keeps(&self, prefixes: &Prefixes, raw: &[u8]) -> Result<bool> {
+        if prefixes.match_transaction(raw) {
+            return Ok(true);
+        }
+        if prefixes.follow_spends() {
+            for outpoint in outpoints(raw) {
+                if self.follows(prefixes, outpoint.txid)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Those that [`Self::keeps`] accepts, and the others.
+    pub fn split(
+        &self,
+        prefixes: &Prefixes,
+        transactions: Vec<KeptTransaction>,
+    ) -> Result<(Vec<KeptTransaction>, Vec<KeptTransaction>)> {
+        let (mut kept, mut others) = (Vec::with_capacity(transactions.len()), Vec::new());
+        for transaction in transactions {
+            match self.keeps(prefixes, &transaction.raw)? {
+                true => kept.push(transaction),
+                false => others.push(transaction),
+            }
+        }
+        Ok((kept, others))
+    }
+
+    /// Whether this chain has the transaction, and `prefixes` follow its spends. A no is quick.
+    pub fn follows(&self, prefixes: &Prefixes, txid: Txid) -> Result<bool> {
+        Ok(self.txids.may_hold(&self.database, &txid[..])?
+            && (self.find(txid)?).is_some_and(|(_, it)| prefixes.follow(&it.raw)))
     }
 
     /// Fills in the outputs whose parents are kept transactions of this chain.

@@ -4,6 +4,7 @@
 mod chain;
 mod gaps;
 mod records;
+mod txid_filter;
 
 use std::sync::Arc;
 
@@ -15,12 +16,14 @@ use rocksdb::WriteBatch;
 pub use self::chain::Chain;
 pub use self::gaps::Gaps;
 use self::records::{ORIGIN_KEY, RESCAN_KEY, TIP_KEY, batch_of};
+use self::txid_filter::TxidFilter;
 use crate::database::{Database, decode};
 
 #[derive(Clone)]
 pub struct Archive {
     pub gaps: Gaps,
     database: Arc<Database>,
+    txids: Arc<TxidFilter>,
 }
 
 /// A rescan that is under way. The archive keeps its old origin until it ends.
@@ -42,12 +45,13 @@ impl Archive {
         Self {
             gaps: Gaps(database.clone()),
             database,
+            txids: Arc::default(),
         }
     }
 
     /// The active chain as it is now, or `None` before a source has answered.
     pub fn chain(&self) -> Result<Option<Chain>> {
-        Chain::read(&self.database)
+        Chain::read(&self.database, &self.txids)
     }
 
     /// The damage that a read has met, with its remedy.
@@ -80,7 +84,7 @@ impl Archive {
             Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
             None => batch.delete(TIP_KEY),
         }
-        self.database.write(batch)?;
+        self.txids.write(&self.database, batch, blocks)?;
         self.chain()?.context("the origin is missing")
     }
 
@@ -97,7 +101,7 @@ impl Archive {
     pub fn save_rescan(&self, rescan: &RescanProgress, blocks: &[KeptBlock]) -> Result<()> {
         let mut batch = batch_of(&self.database, blocks)?;
         batch.put(RESCAN_KEY, borsh::to_vec(rescan)?);
-        self.database.write(batch)
+        self.txids.write(&self.database, batch, blocks)
     }
 
     /// `origin` is the archive's new one, or `None` if the rescan is given up.

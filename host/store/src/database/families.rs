@@ -16,9 +16,11 @@ pub const REPAIRS: &str = "repairs";
 
 /// What the operator has hidden.
 pub const HIDDEN: &str = "hidden";
+/// Which features each plugin of the registry has on.
+pub const FEATURES: &str = "features";
 
 /// Those that every folder has.
-pub const FAMILIES: [&str; 7] = [META, CHAIN, BLOCKS, TXIDS, GAPS, REPAIRS, HIDDEN];
+pub const FAMILIES: [&str; 8] = [META, CHAIN, BLOCKS, TXIDS, GAPS, REPAIRS, HIDDEN, FEATURES];
 
 const STATE_PREFIX: &str = "state-";
 

@@ -2,7 +2,9 @@
 
 use rocksdb::{BlockBasedOptions, Cache, DBCompressionType, LogLevel, Options, SliceTransform};
 
-use super::families::{BLOCKS, CHAIN, GAPS, HIDDEN, META, REPAIRS, TXID_PREFIX_LENGTH, TXIDS};
+use super::families::{
+    BLOCKS, CHAIN, FEATURES, GAPS, HIDDEN, META, REPAIRS, TXID_PREFIX_LENGTH, TXIDS,
+};
 
 /// Pinned, so that a newer RocksDB does not change the files by itself.
 const TABLE_FORMAT_VERSION: i32 = 6;
@@ -65,7 +67,7 @@ pub fn for_family(name: &str, cache: &Cache) -> Options {
     options.set_compression_type(DBCompressionType::Lz4);
     match name {
         // Their keys are read only where they exist, so a filter would save nothing.
-        META | CHAIN | GAPS | REPAIRS | HIDDEN => {}
+        META | CHAIN | GAPS | REPAIRS | HIDDEN | FEATURES => {}
         BLOCKS => table.set_block_size(16 << 10),
         TXIDS => {
             table.set_bloom_filter(10.0, false);

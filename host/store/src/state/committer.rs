@@ -7,9 +7,9 @@ use std::thread::{self, JoinHandle};
 use anyhow::Result;
 use memo_primitives::BlockId;
 
-use super::key_filter::KeyFilter;
 use super::snapshot::StateSnapshot;
-use super::{Generation, Layer, Stack, State};
+use super::{Generation, Layer, Stack, State, layer};
+use crate::bloom::BloomFilter;
 
 /// A larger batch rewrites fewer keys, but each step ends by waiting for its last batch.
 pub const BATCH_BYTES: usize = 6 << 20;
@@ -29,7 +29,7 @@ impl Committer {
     pub fn open(state: State, generation: Generation) -> Result<Self> {
         let mut snapshot = state.snapshot(&generation)?;
         // The filter must see every key, so a generation that is resumed has none.
-        snapshot.filter = (generation.cursor.is_none()).then(|| Arc::new(KeyFilter::new()));
+        snapshot.filter = (generation.cursor.is_none()).then(|| Arc::new(BloomFilter::new()));
         Ok(Self {
             snapshot,
             state,
@@ -82,8 +82,19 @@ impl Committer {
             let (state, batch) = (self.state.clone(), writes.clone());
             let filter = self.snapshot.filter.clone();
             let write = move || {
-                filter.inspect(|filter| filter.add(&batch));
-                (state.commit(&generation, batch.sorted())).map(|()| generation)
+                // A key that came and went within the batch needs no mark, which scans would step over.
+                let may_be_stored = |key| {
+                    filter
+                        .as_ref()
+                        .is_none_or(|it| it.may_hold(layer::hash(key)))
+                };
+                let writes = batch.sorted().into_iter();
+                state.commit(
+                    &generation,
+                    writes.filter(|&(key, value)| value.is_some() || may_be_stored(key)),
+                )?;
+                filter.inspect(|filter| filter.add(batch.hashes()));
+                Ok(generation)
             };
             self.writing = Some((
                 writes,

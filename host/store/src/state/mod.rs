@@ -3,7 +3,6 @@
 
 mod committer;
 mod compaction;
-mod key_filter;
 mod layer;
 mod overlay;
 mod row_cache;

@@ -6,7 +6,8 @@ use anyhow::Result;
 use memo_primitives::KeyRange;
 use rocksdb::ReadOptions;
 
-use super::key_filter::KeyFilter;
+use super::layer;
+use crate::bloom::BloomFilter;
 use crate::database::families::family_name;
 use crate::database::{Cursor, Database, Snapshot};
 
@@ -14,7 +15,7 @@ use crate::database::{Cursor, Database, Snapshot};
 pub struct StateSnapshot {
     snapshot: Arc<Snapshot>,
     generation: u32,
-    pub(super) filter: Option<Arc<KeyFilter>>,
+    pub(super) filter: Option<Arc<BloomFilter>>,
 }
 
 impl StateSnapshot {
@@ -27,7 +28,11 @@ impl StateSnapshot {
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        if self.filter.as_ref().is_some_and(|it| !it.may_hold(key)) {
+        if self
+            .filter
+            .as_ref()
+            .is_some_and(|it| !it.may_hold(layer::hash(key)))
+        {
             return Ok(None);
         }
         self.check_read(self.snapshot.get(0, key))

@@ -9,20 +9,12 @@ extern crate alloc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use lol_alloc::{AssumeSingleThreaded, FreeListAllocator};
 use memo_decoder::proof::{self, Inclusion, ProofError};
 use memo_decoder::{Transaction, Txid};
 use wasm_bindgen::prelude::*;
 
-// SAFETY: a module without atomics has one thread.
-#[global_allocator]
-static ALLOCATOR: AssumeSingleThreaded<FreeListAllocator> =
-    unsafe { AssumeSingleThreaded::new(FreeListAllocator::new()) };
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    core::arch::wasm32::unreachable()
-}
+#[path = "../../runtime.rs"]
+mod runtime;
 
 /// The author's key hash, or nothing. `parents` has the transactions of these `lengths`, end to end.
 #[wasm_bindgen(js_name = proveAuthor)]

@@ -8,7 +8,10 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use memo_testkit::{Account, ChainBuilder, Host, NodeConfig, SimNode, Story, Topic, script};
+use memo_testkit::slp::{self, FUNGIBLE};
+use memo_testkit::{
+    Account, ChainBuilder, Host, NodeConfig, OutPoint, SimNode, Story, Topic, script,
+};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 
@@ -19,6 +22,7 @@ const LAST_EMPTY_STEP: usize = 99;
 const CROWD: [&str; 8] = [
     "Hana", "Ivan", "Jun", "Kofi", "Lena", "Mateo", "Noor", "Olga",
 ];
+const DUST: u64 = 546;
 const ACTIONS_PER_BLOCK: usize = 20;
 /// Ctrl-C reaches the host too, which may end before the demo hears of it.
 const SIGNAL_WAIT: Duration = Duration::from_millis(250);
@@ -50,6 +54,7 @@ async fn main() -> Result<()> {
     });
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_or(0, |_| port);
     let mut host = Host::new(&node).with("PORT", port).with("BROADCAST", true);
+    host.set("PLUGIN_FEATURES", "tokens");
     host.unset("POLL_INTERVAL_MS");
     tokio::select! {
         biased;
@@ -113,7 +118,32 @@ fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
     for (index, name) in (0..).zip(CROWD) {
         chain.memo(&Account::signing(index), 0x01, &[name.as_bytes()]);
     }
+    issue_token(&mut chain);
     chain
+}
+
+/// The first of the crowd makes a token and shares it, and the second offers their share for sale.
+fn issue_token(chain: &mut ChainBuilder) {
+    let [maker, seller, friend] = [0, 1, 2].map(Account::signing);
+    let genesis = slp::genesis(FUNGIBLE, "TEA", None, 100_000);
+    let id = chain
+        .tx(&maker)
+        .output(0, &genesis)
+        .pay(&maker, DUST)
+        .send();
+    let (coin, send) = (
+        chain.coin(id, 1),
+        slp::send(FUNGIBLE, id, &[12_550, 5_000, 82_450]),
+    );
+    let tx = chain.tx(&maker).funded().spend(coin).output(0, &send);
+    let shared = [seller, friend, maker]
+        .iter()
+        .fold(tx, |tx, it| tx.pay(it, DUST))
+        .send();
+    chain
+        .tx(&seller)
+        .output(0, &slp::listing(OutPoint::new(shared, 1), 25_000))
+        .send();
 }
 
 async fn wait(host: &mut Host, pause: Duration) -> Result<()> {

@@ -114,14 +114,24 @@ fn proof() -> Value {
 fn coin() -> Value {
     let (text, none) = (json!({ "type": "string" }), json!({ "type": "null" }));
     let nft = object(json!({ "capability": text, "commitment": text }));
-    let token =
+    let slp = object(json!({
+        "id": text,
+        "type": { "type": "integer" },
+        "ticker": text,
+        "name": text,
+        "decimals": { "type": ["integer", "null"] },
+        "amount": text,
+        "baton": { "type": "boolean" },
+    }));
+    let mut cash_tokens =
         object(json!({ "category": text, "amount": text, "nft": { "anyOf": [nft, none] } }));
+    cash_tokens["properties"]["slp"] = slp.clone();
     object(json!({
         "txid": text,
         "vout": { "type": "integer" },
         "satoshis": { "type": "integer" },
         "height": field(["integer", "null"], "Null while pending."),
-        "token": { "anyOf": [token, none], "description": "Its CashTokens." },
+        "token": { "anyOf": [cash_tokens, slp, none], "description": "Its CashTokens or, if `capabilities` has `tokens`, its SLP token. One with both has `slp` inside." },
     }))
 }
 

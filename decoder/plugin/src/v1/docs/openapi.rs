@@ -130,7 +130,7 @@ fn status_schema() -> Value {
             "capabilities": {
                 "type": "array",
                 "items": { "type": "string" },
-                "description": "What is turned on besides reading, such as `broadcast`, `coins` and `proofs`.",
+                "description": "What is turned on besides reading, such as `broadcast`, `coins`, `proofs` and the plugin's `tokens`.",
             },
             "plugin": {
                 "type": "object",

@@ -56,8 +56,8 @@ pub fn check(
             Prefetch::new(source.clone(), origin.prefixes.clone(), height..height + 1);
         let mut real = Vec::from_iter(
             fetched
-                .next()
-                .context("no block came")??
+                .next_batch(chain)?
+                .context("no block came")?
                 .into_iter()
                 .map(|it| it.block),
         );
@@ -88,9 +88,8 @@ fn compare(chain: &Chain, real: &KeptBlock) -> Result<()> {
         chain.contains(real.id)?,
         "the source's chain changed at height {height}: try again"
     );
-    let mut held = chain.block(real.id)?.transactions;
     // A rescan that was given up leaves others, which nothing reads.
-    held.retain(|it| chain.origin().prefixes.match_transaction(&it.raw));
+    let (held, _) = chain.split(&chain.origin().prefixes, chain.block(real.id)?.transactions)?;
     for pair in held
         .iter()
         .merge_join_by(&real.transactions, |a, b| a.rank.cmp(&b.rank))

@@ -9,7 +9,7 @@ use memo_store::Chain;
 use super::report;
 use crate::commands::differences::compare;
 use crate::commands::{OpenFolder, SendMessage, progress};
-use crate::generations::{ConfirmedState, identity};
+use crate::generations::{ConfirmedState, identity, startup};
 
 pub fn check(folder: &OpenFolder, chain: &Chain, send: SendMessage) -> Result<()> {
     let OpenFolder { store, sandbox, .. } = folder;
@@ -21,14 +21,16 @@ pub fn check(folder: &OpenFolder, chain: &Chain, send: SendMessage) -> Result<()
         return report("state", rebuilt, send);
     };
     // The folder's own plugin would agree with any state that it has made.
-    let own = sandbox.load_built_in()?;
+    let own = sandbox
+        .load_built_in()?
+        .with_offered(&registry.active.features)?;
     let (is_own, is_built_in) = (
         identity(&own) == generation.identity,
         registry.active.built_in,
     );
     let plugin = Arc::new(match is_own {
         true => own,
-        false => sandbox.load(&store.plugins.wasm(&registry.active)?)?,
+        false => startup::load(store, sandbox, &registry.active)?,
     });
     plugin.check_prefixes(chain.origin())?;
 

@@ -7,7 +7,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use memo_decoder::{Address, Network};
 use memo_index::{Coin, Posting};
-use memo_sandbox as sandbox;
+use memo_sandbox::{self as sandbox, Request};
 use serde::Serialize;
 use serde_json::json;
 
@@ -38,7 +38,7 @@ pub async fn coins(
         sandbox::Network::Testnet => Network::Testnet,
         sandbox::Network::Regtest => Network::Regtest,
     };
-    let script = Address::parse(&address, network)
+    let script = Address::parse_any(&address, network)
         .map_err(Problem::malformed)?
         .script();
     let cursor = parameter(&uri, "cursor", "a page's next")?;
@@ -47,19 +47,24 @@ pub async fn coins(
     if !(1..=LARGEST_LIMIT).contains(&limit) {
         return Err(Problem::malformed(format!("limit must be {limits}")));
     }
-    let look_up = move |it: &Posting| Ok((it.coins(&script, cursor, limit)?, it.relay_fee()?));
-    let (page, relay_fee) = wallets.look_up(look_up).await?;
-    let items = page.coins.into_iter().map(|(output, coin)| Item {
-        txid: output.txid.to_string(),
-        vout: output.vout,
-        coin,
-    });
-    let next = page.next.map(|it| it.to_string());
-    let fee_rate = relay_fee.map(|per_kilobyte| per_kilobyte as f64 / 1000.0);
-    Ok(uncached(
-        StatusCode::OK,
-        json!({ "items": Vec::from_iter(items), "next": next, "feeRate": fee_rate }),
-    ))
+    let request = Request {
+        method: "GET".into(),
+        path: uri.path().into(),
+        query: uri.query().unwrap_or_default().into(),
+    };
+    let look_up = move |posting: &Posting| {
+        let page = posting.coins(&script, cursor, limit)?;
+        let items = page.coins.into_iter().map(|(output, coin)| Item {
+            txid: output.txid.to_string(),
+            vout: output.vout,
+            coin,
+        });
+        let next = page.next.map(|it| it.to_string());
+        let fee_rate = (posting.relay_fee()?).map(|per_kilobyte| per_kilobyte as f64 / 1000.0);
+        Ok(json!({ "items": Vec::from_iter(items), "next": next, "feeRate": fee_rate }))
+    };
+    let (body, amended) = wallets.look_up_and_amend(request, look_up).await?;
+    Ok(uncached(StatusCode::OK, amended.unwrap_or(body)))
 }
 
 pub async fn raw_transaction(

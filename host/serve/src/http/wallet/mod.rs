@@ -1,4 +1,4 @@
-//! The routes for wallets. They ask the source, and not the plugin.
+//! The routes for wallets. They ask the source, and the plugin may add to what it says of coins.
 
 mod broadcast;
 mod coins;
@@ -9,6 +9,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::routing::{get, post};
 use memo_index::{Index, Posting, SourceError};
+use memo_sandbox::Request;
+use serde_json::Value;
 
 use super::body::{read_json, too_large};
 use super::gate::Gate;
@@ -43,5 +45,29 @@ impl Wallets {
     ) -> Result<T, Problem> {
         let (_admitted, index) = (self.lookups.admit()?, self.index.clone());
         self.lookups.call(move || work(index.posting())).await
+    }
+
+    /// As [`Self::look_up`], for a reply about coins. Also returns what the plugin makes of it.
+    async fn look_up_and_amend(
+        &self,
+        request: Request,
+        work: impl FnOnce(&Posting) -> Result<Value, SourceError> + Send + 'static,
+    ) -> Result<(Value, Option<Value>), Problem> {
+        let index = self.index.clone();
+        let amend = move |body: &Value| -> anyhow::Result<_> {
+            let amended = index.amend(&request, &body.to_string())?;
+            let amended = amended.as_deref().map(serde_json::from_str).transpose()?;
+            Ok(amended.map(Value::Object))
+        };
+        self.look_up(move |posting| {
+            let body = work(posting)?;
+            let amended = amend(&body).map_err(|error| {
+                SourceError::Unavailable(format!(
+                    "the plugin cannot tell what the coins carry: {error}"
+                ))
+            })?;
+            Ok((body, amended))
+        })
+        .await
     }
 }

@@ -11,6 +11,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use memo_decoder::{Address, Network, Transaction, slp};
 use memo_index::{Coin, OutPoint, Posting, SourceError};
+use memo_sandbox::Request;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -71,26 +72,44 @@ async fn utxos(wallets: &Wallets, body: Body) -> Result<Value, Problem> {
         read_json(body, r#"{"address": "..."}"#).await?
     };
     let address = parse_address(&address)?;
-    let coins = wallets
-        .look_up(move |it| without_tokens(it, address))
-        .await?;
-    let address = address.to_string();
-    let listed = |is_large: bool| {
-        let coins = (coins.iter()).filter(|(_, coin)| (coin.satoshis > SMALL_SATOSHIS) == is_large);
-        Vec::from_iter(coins.map(|(OutPoint { txid, vout }, coin)| {
-            json!({
-                "tx_hash": txid, "tx_pos": vout, "txid": txid, "vout": vout, "value": coin.satoshis,
-                "height": coin.height.unwrap_or(0), "address": address, "isSlp": false,
-            })
-        }))
+    let request = Request {
+        method: "POST".into(),
+        path: "/bch/utxos".into(),
+        query: String::new(),
     };
+    let look_up = move |it: &Posting| list(it, address);
+    let (mut body, amended) = wallets.look_up_and_amend(request, look_up).await?;
+    // They are listed only for a plugin that can tell what they carry.
+    body["nullUtxos"] = json!([]);
+    Ok(amended.unwrap_or(body))
+}
+
+fn list(posting: &Posting, address: Address) -> Result<Value, SourceError> {
+    let mut coins = all_coins(posting, address)?;
+    coins.sort_by_key(|(_, coin)| Reverse(coin.satoshis));
+    let (mut large, mut small, mut undecided) = (Vec::new(), Vec::new(), Vec::new());
+    let address = address.to_string();
+    for (place, (output @ OutPoint { txid, vout }, coin)) in coins.into_iter().enumerate() {
+        let list = match place < LISTED_COINS && is_plain(posting, output, &coin)? {
+            true if coin.satoshis > SMALL_SATOSHIS => &mut large,
+            true => &mut small,
+            false => &mut undecided,
+        };
+        list.push(json!({
+            "tx_hash": txid, "tx_pos": vout, "txid": txid, "vout": vout, "value": coin.satoshis,
+            "height": coin.height.unwrap_or(0), "address": address, "isSlp": false,
+        }));
+    }
+    undecided
+        .iter_mut()
+        .for_each(|it| it["isSlp"] = Value::Null);
     let none = json!({ "tokens": [], "mintBatons": [] });
     Ok(json!({
         "address": address,
-        "bchUtxos": listed(true),
-        "infoUtxos": listed(false),
+        "bchUtxos": large,
+        "infoUtxos": small,
         "slpUtxos": { "type1": none, "group": none, "nft": { "tokens": [] } },
-        "nullUtxos": [],
+        "nullUtxos": undecided,
     }))
 }
 
@@ -124,10 +143,10 @@ async fn balances(wallets: &Wallets, body: Body) -> Result<Value, Problem> {
 fn parse_address(text: &str) -> Result<Address, Problem> {
     let mut on_any = Network::ALL
         .into_iter()
-        .flat_map(|it| Address::parse(text, it));
+        .flat_map(|it| Address::parse_any(text, it));
     (on_any
         .next()
-        .map_or_else(|| Address::parse(text, Network::Mainnet), Ok))
+        .map_or_else(|| Address::parse_any(text, Network::Mainnet), Ok))
     .map_err(Problem::malformed)
 }
 
@@ -142,22 +161,12 @@ fn all_coins(posting: &Posting, address: Address) -> Result<Vec<(OutPoint, Coin)
     Ok(page.coins)
 }
 
-/// Only the coins whose own transactions show that they hold no token.
-fn without_tokens(
-    posting: &Posting,
-    address: Address,
-) -> Result<Vec<(OutPoint, Coin)>, SourceError> {
-    let mut coins = all_coins(posting, address)?;
-    coins.sort_by_key(|(_, coin)| Reverse(coin.satoshis));
-    let mut plain = Vec::new();
-    for (output, coin) in coins.into_iter().take(LISTED_COINS) {
-        let raw = posting
-            .transaction(output.txid, coin.height)?
-            .unwrap_or_default();
-        let is_plain = Transaction::parse(&raw).is_ok_and(|it| {
-            (it.outputs().next()).is_some_and(|first| !slp::names_output(first.script, output.vout))
-        });
-        plain.extend(is_plain.then_some((output, coin)));
-    }
-    Ok(plain)
+/// Whether the coin's own transaction shows that it holds no token.
+fn is_plain(posting: &Posting, output: OutPoint, coin: &Coin) -> Result<bool, SourceError> {
+    let raw = posting
+        .transaction(output.txid, coin.height)?
+        .unwrap_or_default();
+    Ok(Transaction::parse(&raw).is_ok_and(|it| {
+        (it.outputs().next()).is_some_and(|first| !slp::names_output(first.script, output.vout))
+    }))
 }

@@ -1,24 +1,17 @@
-//! The Simple Ledger Protocol, whose tokens sit on ordinary outputs and burn when those are spent.
+//! What a wallet must assume of a coin when it has no validator.
 
 use alloc::vec::Vec;
 
+use super::PREFIXES;
 use crate::Pushes;
-
-const OP_RETURN: u8 = 0x6a;
-/// The Lokad id behind each of the four length prefixes.
-const OPENINGS: [&[u8]; 4] = [
-    b"\x04SLP\0",
-    b"\x4c\x04SLP\0",
-    b"\x4d\x04\0SLP\0",
-    b"\x4e\x04\0\0\0SLP\0",
-];
 
 /// Whether output `vout` may hold a token, given the locking script of its transaction's output 0.
 ///
 /// It errs towards yes: validity is not checked, and a message that it cannot read names every output.
 pub fn names_output(first_script: &[u8], vout: u32) -> bool {
-    let message = first_script.strip_prefix(&[OP_RETURN]);
-    let Some(message) = message.and_then(|it| OPENINGS.iter().find_map(|&id| it.strip_prefix(id)))
+    let Some(message) = PREFIXES
+        .iter()
+        .find_map(|&it| first_script.strip_prefix(it))
     else {
         return false;
     };
@@ -46,7 +39,7 @@ mod tests {
     use super::*;
 
     fn named(opening: &[u8], pushes: &[&[u8]]) -> Vec<u32> {
-        let mut script = [&[OP_RETURN], opening].concat();
+        let mut script = opening.to_vec();
         for push in pushes {
             script.extend([0x4c, push.len() as u8]);
             script.extend(*push);
@@ -57,7 +50,7 @@ mod tests {
     #[test]
     fn a_message_names_its_amounts_and_its_baton_or_else_everything() {
         let (id, amount): (&[u8], &[u8]) = (&[7; 32], &[1; 8]);
-        for opening in OPENINGS {
+        for opening in PREFIXES {
             assert_eq!(named(opening, &[&[1], b"SEND", id, amount, amount]), [1, 2]);
             assert_eq!(
                 named(opening, &[&[0x81], b"MINT", id, &[4], amount]),
@@ -71,6 +64,6 @@ mod tests {
             );
             assert_eq!(named(opening, &[&[1], b"MINT"]), [1, 2, 3, 4, 5]);
         }
-        assert_eq!(named(b"\x02\x6d\x02", &[b"SLP\0"]), []);
+        assert_eq!(named(b"\x6a\x02\x6d\x02", &[b"SLP\0"]), []);
     }
 }

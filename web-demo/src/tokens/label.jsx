@@ -1,0 +1,50 @@
+// A token's name and amounts, wherever they appear.
+
+import { link } from '../routes.js';
+import { abbreviate, tokenAmount } from '../ui/format.js';
+import { Badge } from '../ui/widgets.jsx';
+
+/** @import { TokenAmounts, TokenLabel } from '#pkg/client.js' */
+
+/**
+ * Anyone may take any ticker, so the id is always beside it.
+ *
+ * @param {{ token: TokenLabel }} props
+ */
+export function Ticker({ token: { id, ticker } }) {
+  return (
+    <span class="ticker">
+      <a class="name" href={link('token', { id })}>
+        <bdi>{ticker.trim() || 'No ticker'}</bdi>
+      </a>
+      <span class="mono muted" title={id}>
+        {abbreviate(id)}
+      </span>
+    </span>
+  );
+}
+
+/** @param {{ amounts: TokenAmounts, token: TokenLabel }} props */
+export function Amounts({ amounts: { amount, pendingAmount }, token: { decimals } }) {
+  return (
+    <span class="row">
+      {pendingAmount !== '0' && (
+        <Badge tone="warning">
+          {pendingAmount.startsWith('-') ? '' : '+'}
+          {tokenAmount(pendingAmount, decimals)} pending
+        </Badge>
+      )}
+      <strong>{tokenAmount(amount, decimals)}</strong>
+    </span>
+  );
+}
+
+/** @param {{ address: string | null }} props */
+export function AddressLink({ address }) {
+  if (!address) return <span class="muted">No address</span>;
+  return (
+    <a class="mono" title={address} href={link('account', { address, tab: 'tokens' })}>
+      {abbreviate(address)}
+    </a>
+  );
+}
