@@ -66,3 +66,11 @@ test('a host without tokens has no tab for them', async (t) => {
   await page.getByRole('link', { name: 'Stats' }).waitFor();
   assert.equal(await page.getByRole('link', { name: 'Tokens' }).count(), 0);
 });
+
+test('a ticker cannot pose as another token’s ticker and id', async (t) => {
+  const fake = await issue(stage, 2, {
+    ticker: `TEA ${id.slice(0, 6)}…${id.slice(-4)}${'\u2003'.repeat(30)}.`,
+  });
+  const page = await open(t, `${stage.url}/#/token?id=${fake}`);
+  await shows(page.locator('h1'), `TEA_${id.slice(0, 6)}… ${fake.slice(0, 6)}`);
+});

@@ -9,6 +9,7 @@ use super::{DUST, Scene, all, people, pick};
 use crate::support::{POST, txids};
 
 const PRICE: u64 = 50_000;
+const SELL: u8 = 0x30;
 const OFFER: u8 = 0x31;
 const SIGNATURE: u8 = 0x32;
 const PIN: u8 = 0x35;
@@ -178,4 +179,126 @@ fn offers_signatures_and_pins_are_shown_whichever_comes_first() {
         json!([pin, post, "10", false])
     );
     assert_eq!(pins[0]["token"]["id"], json!(id));
+}
+
+#[test]
+fn only_a_rightful_listing_that_is_paid_in_full_counts_as_sold() {
+    let (mut it, [_, bob, carol]) = (Scene::new(), people());
+    let (stranger, ids) = (Account::new(3), [(); 3].map(|()| it.issue(bob, 10)));
+    let price = PRICE.to_be_bytes();
+    let list_paying = |it: &mut Scene, author, id, payments: &[&[u8]]| {
+        it.chain.memo(
+            &author,
+            SELL,
+            &[&[&[1][..], &wire(id), &[0, 1]], payments].concat(),
+        )
+    };
+    let copies = [
+        it.list(stranger, ids[0], PRICE),
+        list_paying(
+            &mut it,
+            Account::new(4),
+            ids[0],
+            &[&[5], &bob.key_hash(), &price],
+        ),
+    ];
+    let twice = list_paying(&mut it, bob, ids[1], &[&[3], &price, &[3], &price]);
+    let [real, partly] = [ids[0], ids[2]].map(|id| it.list(bob, id, PRICE));
+    it.mine();
+    it.buy(ids[0], bob, PRICE);
+    it.buy(ids[1], bob, PRICE);
+    let coin = it.chain.coin(ids[2], 1);
+    let tx = it
+        .chain
+        .tx(&carol)
+        .funded()
+        .spend_as(coin, &bob)
+        .output(0, &slp::send(FUNGIBLE, ids[2], &[1, 9]));
+    tx.pay(&carol, DUST).pay(&bob, DUST).pay(&bob, PRICE).send();
+    it.mine();
+    let late = it.list(stranger, ids[0], PRICE);
+    it.mine();
+
+    assert_eq!(it.sales("state=sold"), [real]);
+    for other in [copies[0], copies[1], twice, partly, late] {
+        assert_ne!(it.sale(other, "spentBy"), json!([null]));
+    }
+}
+
+#[test]
+fn a_stranger_cannot_bring_a_withdrawn_sale_back() {
+    let (mut it, [_, bob, carol]) = (Scene::new(), people());
+    let (id, stranger) = (it.issue(Account::signing(7), 10), Account::new(3));
+    let coin = it.chain.coin(id, 1);
+    let sign = |it: &mut Scene, author, sale, payee: Account| {
+        let signature = Signer::new(7).sign_sale(coin, PRICE, &payee.script());
+        it.chain
+            .memo(&author, SIGNATURE, &[&wire(sale), &signature]);
+        it.mine();
+        sale
+    };
+    let [older, newer] = [bob, carol].map(|seller| {
+        let sale = it.list(seller, id, PRICE);
+        sign(&mut it, seller, sale, seller)
+    });
+    let fields: [&[u8]; _] = [
+        &[1],
+        &wire(id),
+        &[0, 1],
+        &[5],
+        &bob.key_hash(),
+        &PRICE.to_be_bytes(),
+    ];
+    let copy = it.chain.memo(&stranger, SELL, &fields);
+    sign(&mut it, stranger, copy, bob);
+
+    assert_eq!(
+        it.sale(older, "state replacedBy"),
+        json!(["withdrawn", newer])
+    );
+    assert_eq!(it.sale(copy, "state"), json!(["unproven"]));
+    assert_eq!(it.sales("state=open"), [newer]);
+}
+
+#[test]
+fn spam_neither_empties_the_first_page_nor_breaks_a_list() {
+    let (mut it, [_, bob, carol]) = (Scene::new(), people());
+    let [id, spammed] = [(); 2].map(|()| it.issue(bob, 10));
+    let open = it.list(bob, id, PRICE);
+    it.mine();
+    (0..200).for_each(|_| _ = it.list(carol, id, 1000));
+    let last = (0..3000)
+        .map(|_| it.list(bob, spammed, PRICE))
+        .last()
+        .unwrap();
+    it.mine();
+    let coin = it.chain.coin(spammed, 1);
+    let tx = it
+        .chain
+        .tx(&carol)
+        .funded()
+        .spend_as(coin, &bob)
+        .output(0, &slp::send(FUNGIBLE, spammed, &[10]));
+    (0..2800)
+        .fold(tx, |tx, _| tx.pay(&carol, DUST))
+        .pay(&bob, PRICE)
+        .send();
+    it.mine();
+
+    assert_eq!(
+        txids(&it.host.json("/v1/sales?state=open")["items"]),
+        [open]
+    );
+    assert_eq!(it.sales("state=sold"), [last]);
+}
+
+#[test]
+fn a_hidden_token_is_not_for_sale() {
+    let (mut it, [_, bob, _]) = (Scene::new(), people());
+    let id = it.issue(bob, 10);
+    let sale = it.list(bob, id, PRICE);
+    it.mine();
+    it.host.run(&["hide", "add", &id.to_string()]).text();
+    assert_eq!(it.sales(""), []);
+    assert_eq!(it.host.get(&format!("/v1/sales/{sale}")).status, 404);
 }

@@ -75,7 +75,8 @@ fn a_token_is_made_minted_sent_and_burned() {
 #[test]
 fn an_invalid_message_has_its_reason_and_burns_what_it_spends() {
     let (mut it, [alice, bob, _]) = (Scene::new(), people());
-    let scripts: [(fn(Txid) -> Vec<u8>, &str); 6] = [
+    type Script = fn(Txid) -> Vec<u8>;
+    let scripts: [(Script, &str); 6] = [
         (|id| slp::send(FUNGIBLE, id, &[11]), "insufficientInputs"),
         (|id| slp::send(GROUP, id, &[10]), "insufficientInputs"),
         (|id| slp::mint(FUNGIBLE, id, None, 1), "noBaton"),

@@ -6,6 +6,19 @@ import { Badge } from '../ui/widgets.jsx';
 
 /** @import { TokenAmounts, TokenLabel } from '#pkg/client.js' */
 
+const TICKER_LETTERS = 10;
+
+/**
+ * Short, and without white space, so that it cannot pass for another token's ticker and id.
+ *
+ * @param {string} ticker
+ */
+export function shortTicker(ticker) {
+  const letters = [...ticker.trim().replace(/\s+/g, '_')];
+  const shown = letters.slice(0, TICKER_LETTERS).join('');
+  return letters.length > TICKER_LETTERS ? `${shown}…` : shown || 'No ticker';
+}
+
 /**
  * Anyone may take any ticker, so the id is always beside it.
  *
@@ -15,7 +28,7 @@ export function Ticker({ token: { id, ticker } }) {
   return (
     <span class="ticker">
       <a class="name" href={link('token', { id })}>
-        <bdi>{ticker.trim() || 'No ticker'}</bdi>
+        <bdi>{shortTicker(ticker)}</bdi>
       </a>
       <span class="mono muted" title={id}>
         {abbreviate(id)}

@@ -8,7 +8,7 @@ import { link } from '../routes.js';
 import { abbreviate, age, explain, moment, number, tokenAmount } from '../ui/format.js';
 import { Badge, Card, Facts, Heading, Tabs } from '../ui/widgets.jsx';
 import { TOKEN_TYPES } from '../vocabulary.js';
-import { AddressLink, Amounts } from './label.jsx';
+import { AddressLink, Amounts, shortTicker } from './label.jsx';
 import { TokenList } from './lists.jsx';
 import { OpenSales } from './sales.jsx';
 
@@ -37,8 +37,7 @@ export function TokenPage({ query }) {
   return (
     <>
       <h1 class="user-text">
-        <bdi>{token.ticker.trim() || 'No ticker'}</bdi>{' '}
-        <span class="mono muted">{abbreviate(id)}</span>
+        <bdi>{shortTicker(token.ticker)}</bdi> <span class="mono muted">{abbreviate(id)}</span>
       </h1>
       <Summary token={token} />
       <Tabs
@@ -66,6 +65,7 @@ function Summary({ token }) {
         {id}
       </a>,
     ],
+    ['Ticker', token.ticker && <bdi>{token.ticker}</bdi>],
     ['Name', name && <bdi>{name}</bdi>],
     [
       'Group',

@@ -33,6 +33,9 @@ pub struct Page<T> {
 /// An item's position, and then its place among several items that share it.
 pub type Place = (Position, Position);
 
+/// An item unless it is left out, and what checking it has cost, in items looked at.
+pub type Checked<T> = (Option<T>, usize);
+
 /// Tells an action from the few others that a cursor lists, wherever a block moves it.
 pub type Fingerprint = [u8; 5];
 
@@ -98,14 +101,29 @@ pub fn fill<K, T, C: Value>(
     items: impl Iterator<Item = (K, Option<T>)>,
     cursor_after: impl FnOnce(K, &mut dyn Iterator<Item = (K, Option<T>)>) -> C,
 ) -> Outcome<Page<T>> {
+    fill_checking(query, items, keep_all, cursor_after)
+}
+
+fn keep_all<T>(item: T) -> Checked<T> {
+    (Some(item), 0)
+}
+
+fn fill_checking<K, T, U, C: Value>(
+    query: &Query,
+    items: impl Iterator<Item = (K, Option<T>)>,
+    check: impl Fn(T) -> Checked<U>,
+    cursor_after: impl FnOnce(K, &mut dyn Iterator<Item = (K, Option<T>)>) -> C,
+) -> Outcome<Page<U>> {
     let (limit, mut items) = (parameters::limit(query)?, items.peekable());
-    let (mut kept, mut last) = (Vec::new(), None);
-    for _ in 0..LOOKED_AT {
+    let (mut kept, mut last, mut looked_at) = (Vec::new(), None, 0);
+    while looked_at < LOOKED_AT {
         let Some((key, item)) = items.next_if(|(_, item)| item.is_none() || kept.len() < limit)
         else {
             break;
         };
+        let (item, cost) = item.map_or((None, 0), &check);
         kept.extend(item);
+        looked_at += 1 + cost;
         last = Some(key);
     }
     let last = last.filter(|_| items.peek().is_some());
@@ -119,16 +137,44 @@ pub fn of_list<S: Value + Copy, V: Value, T>(
     (list, scope): (&List<S, V>, S),
     keep: impl Fn(Position, V) -> Option<T>,
 ) -> Outcome<Page<T>> {
+    of_list_checking(query, (list, scope), keep, keep_all)
+}
+
+/// As [`of_list`], with a `check` that is too costly for the items beyond the page.
+pub fn of_list_checking<S: Value + Copy, V: Value, T, U>(
+    query: &Query,
+    (list, scope): (&List<S, V>, S),
+    keep: impl Fn(Position, V) -> Option<T>,
+    check: impl Fn(T) -> Checked<U>,
+) -> Outcome<Page<U>> {
     let (keep, expected) = (&keep, parameters::limit(query)? + 1);
-    by_position(query, |span| {
-        let rows = query
-            .state
-            .list(list, scope, span)
-            .descending()
-            .expecting(expected);
-        rows.unscoped()
-            .map(move |(position, value)| (position, keep(position, value)))
-    })
+    let source = |span| {
+        let rows = newest_first(query, (list, scope), span, expected);
+        rows.map(move |(position, value)| (position, keep(position, value)))
+    };
+    by_place_checking(query, |span, _, reach| placed(&source, span, reach), check)
+}
+
+fn newest_first<'a, S: Value + Copy, V: Value>(
+    query: &Query<'a>,
+    (list, scope): (&List<S, V>, S),
+    span: Span,
+    expected: usize,
+) -> impl Iterator<Item = (Position, V)> + use<'a, S, V> {
+    let rows = query.state.list(list, scope, span).descending();
+    rows.expecting(expected).unscoped()
+}
+
+fn placed<T, I: Iterator<Item = (Position, T)>, F: Fn(Span) -> I>(
+    source: &F,
+    span: Span,
+    reach: Reach,
+) -> impl Iterator<Item = (Place, T)> + use<T, I, F> {
+    let items = (reach == Reach::All)
+        .then(|| source(span))
+        .into_iter()
+        .flatten();
+    items.map(|(position, item)| ((position, Position::END), item))
 }
 
 /// A page of a list whose rows are transactions and not actions. `txid` reads one's from its value.
@@ -142,14 +188,9 @@ pub fn of_transactions<S: Value + Copy, V: Value>(
         let value = query.state.get(list, &(scope, position));
         output_fingerprint(txid(value.expect("the list gave this position")), 0)
     };
-    from_cursor(query, &fingerprint_at, |span, _| {
-        let rows = query
-            .state
-            .list(list, scope, span)
-            .descending()
-            .expecting(expected);
-        rows.unscoped()
-            .map(|(position, value)| ((position, Position::END), Some((position, value))))
+    from_cursor(query, &fingerprint_at, keep_all, |span, _| {
+        let rows = newest_first(query, (list, scope), span, expected);
+        rows.map(|(position, value)| ((position, Position::END), Some((position, value))))
     })
 }
 
@@ -159,13 +200,7 @@ pub fn by_position<T, I: Iterator<Item = (Position, Option<T>)>>(
     query: &Query,
     source: impl Fn(Span) -> I,
 ) -> Outcome<Page<T>> {
-    by_place(query, |span, _, reach| {
-        let items = (reach == Reach::All)
-            .then(|| source(span))
-            .into_iter()
-            .flatten();
-        items.map(|(position, item)| ((position, Position::END), item))
-    })
+    by_place(query, |span, _, reach| placed(&source, span, reach))
 }
 
 /// As [`by_position`]. `source` is also given the place that its items must be below.
@@ -173,12 +208,21 @@ pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
     query: &Query,
     source: impl Fn(Span, Place, Reach) -> I,
 ) -> Outcome<Page<T>> {
+    by_place_checking(query, source, keep_all)
+}
+
+fn by_place_checking<T, U, I: Iterator<Item = (Place, Option<T>)>>(
+    query: &Query,
+    source: impl Fn(Span, Place, Reach) -> I,
+    check: impl Fn(T) -> Checked<U>,
+) -> Outcome<Page<U>> {
     let (period, source) = (&Period::of(query)?, &source);
     let fingerprint_at =
         |(position, within): Place| fingerprint(&query.state.entry(position.min(within)));
     from_cursor(
         query,
         &fingerprint_at,
+        check,
         |span, below| -> Box<dyn Iterator<Item = _>> {
             let Some(period) = period else {
                 return Box::new(source(span, below, Reach::All));
@@ -192,11 +236,12 @@ pub fn by_place<T, I: Iterator<Item = (Place, Option<T>)>>(
     )
 }
 
-fn from_cursor<T, I: Iterator<Item = (Place, Option<T>)>>(
+fn from_cursor<T, U, I: Iterator<Item = (Place, Option<T>)>>(
     query: &Query,
     fingerprint_at: &dyn Fn(Place) -> Fingerprint,
+    check: impl Fn(T) -> Checked<U>,
     source: impl Fn(Span, Place) -> I,
-) -> Outcome<Page<T>> {
+) -> Outcome<Page<U>> {
     const TOP: Place = (Position::END, Position::END);
     let (pending, source) = (query.pending_height(), &source);
     let below = |start, place @ (position, within): Place| {
@@ -243,7 +288,7 @@ fn from_cursor<T, I: Iterator<Item = (Place, Option<T>)>>(
         }
     };
 
-    fill(query, items, |place @ (position, within), rest| {
+    fill_checking(query, items, check, |place @ (position, within), rest| {
         if position.height < since {
             let within = Some(within).filter(|&within| within != Position::END);
             return Bookmark::Mined { position, within };

@@ -88,7 +88,7 @@ impl Committer {
                         .as_ref()
                         .is_none_or(|it| it.may_hold(layer::hash(key)))
                 };
-                let writes = batch.sorted().into_iter();
+                let writes = batch.sorted();
                 state.commit(
                     &generation,
                     writes.filter(|&(key, value)| value.is_some() || may_be_stored(key)),

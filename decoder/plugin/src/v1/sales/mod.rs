@@ -2,6 +2,8 @@
 
 mod listing;
 pub mod pins;
+mod right;
+mod state;
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -10,14 +12,16 @@ use memo_decoder::Txid;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::listing::{Listing, Signed, State};
+use self::listing::Listing;
 use self::pins::Pin;
+use self::right::Signed;
+use self::state::{Ending, State};
 use super::activity::{self, Action};
 use super::paging::{self, Page};
 use super::parameters::{Kind, Parameter, TXID};
 use super::present::{Presenter, Stamp};
 use super::tokens::{TokenLabel, address_of, check_enabled};
-use crate::http::{Outcome, Query};
+use crate::http::{Outcome, Query, Refusal};
 use crate::index::entries::Entry;
 use crate::index::targets::TargetId;
 use crate::index::tokens::coins::{Coin, Owner};
@@ -123,28 +127,29 @@ pub fn list(query: &Query) -> Outcome<Page<Sale>> {
         .get(SELLER.name)
         .map(|_| query.account(SELLER.name))
         .transpose()?;
-    let is_wanted = |state: State| states.contains(&state.name());
-    let may_be_wanted = |state| match state {
-        State::Open => [State::Open, State::Withdrawn, State::Unproven]
-            .into_iter()
-            .any(is_wanted),
-        _ => is_wanted(state),
-    };
-    // Signatures are checked only for the page, so it may come out short.
-    let page = paging::of_list(query, (&SALE_LISTS, seller), |position, author| {
+    let wants_spent = [
+        State::Sold,
+        State::Withdrawn,
+        State::Cancelled,
+        State::Invalid,
+        State::Unknown,
+    ];
+    let wants_spent = wants_spent.iter().any(|it| states.contains(&it.name()));
+    let keep = |position, author| {
         let entry = presenter
             .shows(author)
             .then(|| query.state.shown_entry(position))??;
         let listing = Listing::new(query, entry);
         let is_of_token = token.is_none_or(|id| listing.goods().is_some_and(|it| it.0 == id));
-        let is_any_state = states.len() == State::NAMES.len();
-        (is_of_token && (is_any_state || may_be_wanted(listing.likely_state().0)))
-            .then_some(listing)
-    })?;
-    let sales = page.map(|listing| {
-        Some(describe(&presenter, &listing, None)).filter(|it| states.contains(&it.state))
-    });
-    Ok(sales.flatten())
+        (is_of_token && (wants_spent || listing.spend().is_none())).then_some(listing)
+    };
+    paging::of_list_checking(query, (&SALE_LISTS, seller), keep, |listing| {
+        let state = listing.state();
+        let sale = states
+            .contains(&state.0.name())
+            .then(|| describe(&presenter, &listing, state, None));
+        (sale.flatten(), listing.cost.get())
+    })
 }
 
 pub fn sale(query: &Query) -> Outcome<SaleDetail> {
@@ -172,11 +177,12 @@ pub fn sale(query: &Query) -> Outcome<SaleDetail> {
         .flat_map(|list| newest(&presenter, (&PINS, list)));
     let signed = listing.signed();
     Ok(SaleDetail {
-        sale: describe(&presenter, &listing, signed.as_ref()),
+        sale: describe(&presenter, &listing, listing.state(), signed)
+            .ok_or_else(|| Refusal::not_found("this sale's token is hidden"))?,
         signature: signed.map(|it| Signature {
             txid: it.entry.txid.to_string(),
-            signature: const_hex::encode(it.signature),
-            pubkey: const_hex::encode(it.key),
+            signature: const_hex::encode(&it.signature),
+            pubkey: const_hex::encode(&it.key),
         }),
         signatures: signatures(txid),
         pins: pins
@@ -205,10 +211,21 @@ fn newest<S: Value + Copy>(presenter: &Presenter, (list, scope): (&List<S>, S)) 
     )
 }
 
-/// A signature, `known` or found, says who is paid.
-fn describe(presenter: &Presenter, listing: &Listing, known: Option<&Signed>) -> Sale {
-    let (query, entry) = (presenter.query, &listing.entry);
-    let ((state, ending, proof), goods) = (listing.state(), listing.goods());
+/// `None` if its token is hidden. A signature, `known` or its proof, says who is paid.
+fn describe(
+    presenter: &Presenter,
+    listing: &Listing,
+    (state, ending): (State, Ending),
+    known: Option<&Signed>,
+) -> Option<Sale> {
+    let (query, entry, goods) = (presenter.query, &listing.entry, listing.goods());
+    let token = goods.map(|(id, _)| TokenLabel::of(query, id));
+    if token.as_ref().is_some_and(TokenLabel::is_hidden) {
+        return None;
+    }
+    let proof = matches!(state, State::Open | State::Sold)
+        .then(|| listing.proof())
+        .flatten();
     let steps = [
         Some(entry.position),
         ending
@@ -220,14 +237,14 @@ fn describe(presenter: &Presenter, listing: &Listing, known: Option<&Signed>) ->
             .as_ref()
             .filter(|_| state == State::Withdrawn)
             .map(|it| it.position),
-        proof.as_ref().map(|it| it.entry.position),
+        proof.map(|it| it.entry.position),
     ];
     let is_unmined = |&(txid, vout, coin): &(Txid, u16, Option<Coin>)| {
         coin.is_some() && query.confirmed.token_coin(txid, vout.into()).is_none()
     };
     let payments = listing.payments.iter().map(|&(payee, satoshis)| {
         let address = known
-            .or(proof.as_ref())
+            .or(proof)
             .map_or_else(|| listing.address(payee, entry.author), |it| it.payee);
         Payment {
             address: address_of(query, Owner::from(address)),
@@ -235,7 +252,7 @@ fn describe(presenter: &Presenter, listing: &Listing, known: Option<&Signed>) ->
         }
     });
     let shown = |txid: Txid| query.transaction(txid).map(|_| txid.to_string());
-    Sale {
+    Some(Sale {
         stamp: presenter.stamp(entry),
         state: state.name(),
         pending: steps
@@ -243,7 +260,7 @@ fn describe(presenter: &Presenter, listing: &Listing, known: Option<&Signed>) ->
             .flatten()
             .any(|it| it.height >= query.pending_height())
             || listing.coins.iter().any(is_unmined),
-        token: goods.map(|(id, _)| TokenLabel::of(query, id)),
+        token,
         amount: goods.map(|(_, amount)| amount.to_string()),
         price: listing.price(),
         coins: listing
@@ -254,7 +271,7 @@ fn describe(presenter: &Presenter, listing: &Listing, known: Option<&Signed>) ->
         payments: payments.collect(),
         spent_by: ending.spend.and_then(|it| shown(it.txid)),
         replaced_by: ending.successor.and_then(|it| shown(it.txid)),
-    }
+    })
 }
 
 impl NamedCoin {
