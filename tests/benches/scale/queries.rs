@@ -6,11 +6,13 @@ use std::net::TcpStream;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use memo_sandbox::Sandbox;
 use memo_testkit::plugins::{example, first_release};
 use memo_testkit::{Account, ChainBuilder, EventStream, Host, Language, NodeConfig, SimNode};
 
 use super::reads::{p99, page_in, quantile, time};
 use super::{MAINNET_ACTIONS, MEGABYTE, settled_disk_use, time_replay};
+use crate::built_in::BUILT_IN;
 use crate::sized;
 use crate::table::{Table, Target};
 
@@ -53,7 +55,10 @@ pub fn measure(table: &mut Table) {
     ))
     .target(Target::AtMost(50.0));
 
-    let [before, replay] = [&former, example()].map(|wasm| {
+    // Or the built-in plugin would find its old generation, and have nothing to replay.
+    time_replay(&host, example());
+    let sandbox = Sandbox::new(BUILT_IN, &host.folder().join("compiled")).unwrap();
+    let [before, replay] = [&former, sandbox.built_in_wasm()].map(|wasm| {
         settled_disk_use(&host);
         time_replay(&host, wasm).as_secs_f64()
     });

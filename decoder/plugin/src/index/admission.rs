@@ -41,7 +41,7 @@ pub fn admit(transaction: &Transaction) -> Admitted {
             return admitted;
         }
     };
-    let signer = parsed.signer(&transaction.spent_scripts());
+    let signer = LazyCell::new(|| parsed.signer(&transaction.spent_scripts()));
     let payments = LazyCell::new(|| parsed.payments());
     let (mut claims, mut recipients) = (BTreeSet::new(), BTreeSet::new());
 
@@ -55,7 +55,7 @@ pub fn admit(transaction: &Transaction) -> Admitted {
                 continue;
             }
         };
-        let Some(signer) = signer else {
+        let Some(signer) = *signer else {
             reject(Rejection::no_author());
             continue;
         };

@@ -9,6 +9,7 @@ use memo_decoder::{Action, KeyHash};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::accounts::ACCOUNTS;
 use super::entries::Entry;
 use super::ranking::DAY_SECONDS;
 use crate::store::{Batch, Reader, Table};
@@ -72,7 +73,6 @@ pub fn count(batch: &mut Batch, entries: &[Entry]) {
         return;
     };
     let (time, mut added) = ((first.seen / 1000) as u32, Counts::default());
-    added.accounts = batch.put_new(&ACTORS, &first.author, &()).into();
     for entry in entries {
         added.actions += 1;
         match entry.action() {
@@ -102,6 +102,19 @@ pub fn count(batch: &mut Batch, entries: &[Entry]) {
     }
     if let Some((day, counts)) = ended.filter(|(_, it)| it.actions > 0) {
         batch.update(&DAYS, &day.to_be_bytes(), |total| total.add(&counts));
+    }
+}
+
+/// Comes after the handlers, whose counts mostly show without a read that the author is not new.
+pub fn count_author(batch: &mut Batch, entries: &[Entry]) {
+    let Some(Entry { author, .. }) = entries.first().filter(|it| !it.pending) else {
+        return;
+    };
+    let account = batch.written(&ACCOUNTS, author);
+    let is_known = account
+        .is_some_and(|it| it.posts.max(it.replies).max(it.following) as usize > entries.len());
+    if !is_known && batch.put_new(&ACTORS, author, &()) {
+        batch.update(&CURRENT, &(), |it| it.counts.accounts += 1);
     }
 }
 

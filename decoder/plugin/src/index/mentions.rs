@@ -1,6 +1,7 @@
 //! Addresses in a post's text.
 
 use alloc::vec::Vec;
+use core::iter;
 use core::ops::RangeInclusive;
 
 use memo_decoder::{Address, KeyHash, Network, Text};
@@ -21,9 +22,7 @@ pub fn scope(network: Network, account: KeyHash) -> (u8, KeyHash) {
 }
 
 pub fn add(batch: &mut Batch, entry: &Entry, Text(text): Text) {
-    let words = text
-        .split(|it| !it.is_ascii_alphanumeric())
-        .filter(|it| ADDRESS_LENGTHS.contains(&it.len()));
+    let words = long_words(text).filter(|it| ADDRESS_LENGTHS.contains(&it.len()));
     let mut mentioned = Vec::new();
     for word in words.flat_map(str::from_utf8) {
         for network in Network::ALL {
@@ -43,4 +42,22 @@ pub fn add(batch: &mut Batch, entry: &Entry, Text(text): Text) {
             break;
         }
     }
+}
+
+/// The runs of ASCII letters and digits that are long enough. It looks from the far end of each
+/// possible run, and so steps over most of a text.
+fn long_words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_break = |it: &u8| !it.is_ascii_alphanumeric();
+    iter::from_fn(move || {
+        while let Some(last) = text
+            .get(..*ADDRESS_LENGTHS.start())?
+            .iter()
+            .rposition(is_break)
+        {
+            text = &text[last + 1..];
+        }
+        let word;
+        (word, text) = text.split_at(text.iter().position(is_break).unwrap_or(text.len()));
+        Some(word)
+    })
 }

@@ -61,6 +61,7 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
         }
     }
     profiles::make_findable(batch, &entries);
+    days::count_author(batch, &entries);
     if batch.has_feature(tokens::FEATURE) {
         tokens::apply(batch, transaction, &entries);
     }

@@ -67,7 +67,7 @@ pub fn add(batch: &mut Batch, entry: &Entry, text: Text) {
 pub fn names_in(text: Text) -> Vec<String> {
     let mut names = Vec::new();
     // The second byte is the first of the full-width sign.
-    if !text.0.iter().any(|byte| matches!(byte, b'#' | 0xef)) {
+    if !text.0.contains(&b'#') && !text.0.contains(&0xef) {
         return names;
     }
     for piece in text.lossy().split(is_space) {

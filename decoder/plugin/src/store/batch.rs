@@ -62,11 +62,17 @@ impl<'a> Batch<'a> {
 
     pub fn get<K: Key, V: Value>(&self, table: &Table<K, V>, key: &K) -> Option<V> {
         let key = WrittenKey(table.key(key));
-        let listed = self.place_in_list(&key).map(|at| &self.list[at].value);
-        match listed.or_else(|| self.tree.get(&key)) {
+        match self.write_to(&key) {
             Some(written) => written.as_deref().map(decode),
             None => stored(self.store, &key).as_deref().map(decode),
         }
+    }
+
+    /// The value if this batch has put it, which costs no read.
+    pub(crate) fn written<K: Key, V: Value>(&self, table: &Table<K, V>, key: &K) -> Option<V> {
+        self.write_to(&WrittenKey(table.key(key)))?
+            .as_deref()
+            .map(decode)
     }
 
     pub fn put<K: Key, V: Value>(&mut self, table: &Table<K, V>, key: &K, value: &V) {
@@ -127,6 +133,11 @@ impl<'a> Batch<'a> {
             self.list.len() - 1
         });
         &mut self.list[place].value
+    }
+
+    fn write_to(&self, key: &WrittenKey) -> Option<&Option<Vec<u8>>> {
+        let listed = self.place_in_list(key).map(|at| &self.list[at].value);
+        listed.or_else(|| self.tree.get(key))
     }
 
     fn place_in_list(&self, WrittenKey(key): &WrittenKey) -> Option<usize> {

@@ -49,7 +49,8 @@ pub fn keep(
         return (Vec::new(), None);
     }
     let positions: Positions = txids.iter().copied().zip(0..).collect();
-    let (mut spends, mut parents) = (Vec::new(), Vec::new());
+    let mut spends = Vec::new();
+    let mut parents = Vec::with_capacity(if follows { 2 * txids.len() } else { 0 });
     for (raw, child) in transactions.iter().zip(0..) {
         let is_undecided = follows && matches.binary_search(&(child as usize)).is_err();
         memo_primitives::for_each_outpoint(raw, |outpoint| {
@@ -90,10 +91,12 @@ impl Undecided {
     ) -> Result<()> {
         unarchived.extend(self.followed);
         let mut spenders = Vec::new();
-        for (parent, child) in self.parents {
+        let archived = chain.may_follow(self.parents.iter().map(|it| it.0))?;
+        for ((parent, child), may_be_archived) in self.parents.into_iter().zip(archived) {
             let child = child as usize;
             if spenders.last() != Some(&child)
-                && (unarchived.contains(&parent) || chain.follows(prefixes, parent)?)
+                && (unarchived.contains(&parent)
+                    || may_be_archived && chain.follows(prefixes, parent)?)
             {
                 spenders.push(child);
             }

@@ -252,8 +252,14 @@ impl Chain {
 
     /// Whether this chain has the transaction, and `prefixes` follow its spends. A no is quick.
     pub fn follows(&self, prefixes: &Prefixes, txid: Txid) -> Result<bool> {
-        Ok(self.txids.may_hold(&self.database, &txid[..])?
+        Ok(self.txids.tester(&self.database)?(txid)
             && (self.find(txid)?).is_some_and(|(_, it)| prefixes.follow(&it.raw)))
+    }
+
+    /// False for each txid that [`Self::follows`] would refuse at once. Asking for all together lets
+    /// their reads of memory overlap.
+    pub fn may_follow(&self, txids: impl Iterator<Item = Txid>) -> Result<Vec<bool>> {
+        Ok(txids.map(self.txids.tester(&self.database)?).collect())
     }
 
     /// Fills in the outputs whose parents are kept transactions of this chain.

@@ -4,6 +4,7 @@ use std::iter;
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use bitcoin::Txid;
 use memo_primitives::KeptBlock;
 use parking_lot::Mutex;
 use rocksdb::{ReadOptions, WriteBatch};
@@ -36,9 +37,10 @@ impl TxidFilter {
         database.write(batch)
     }
 
-    pub fn may_hold(&self, database: &Database, txid: &[u8]) -> Result<bool> {
+    /// A test that is false for a txid that the archive lacks.
+    pub fn tester(&self, database: &Database) -> Result<impl Fn(Txid) -> bool + use<'_>> {
         let filter = self.filter.get().map_or_else(|| self.fill(database), Ok)?;
-        Ok(filter.may_hold(hash(txid)))
+        Ok(|txid: Txid| filter.may_hold(hash(&txid[..])))
     }
 
     fn fill(&self, database: &Database) -> Result<&BloomFilter> {
