@@ -289,7 +289,7 @@ test('where broadcasting is off, the page reads and says why', async (t) => {
   const page = await open(t, mirror.url);
   await shows(post(page, txid), 'readable');
   await shows(page.locator('.notice'), 'BROADCAST=true');
-  assert.equal(await post(page, txid).getByRole('button').count(), 0);
+  assert.deepEqual(await post(page, txid).getByRole('button').allTextContents(), ['Verify']);
   assert.equal(await page.getByLabel('Write a post').count(), 0);
   assert.deepEqual(
     page.requested.filter((url) => /wallet|\.wasm/.test(url)),

@@ -28,7 +28,7 @@ fn what_is_no_plugin_is_refused_with_the_reason_and_nothing_changes() {
         (text(table), "table"),
         (hostile("contract=2"), "contract version 2"),
         (
-            patched(&whole, "@1.0.0", "@2.0.0"),
+            patched(&whole, "@1.1.0", "@2.0.0"),
             "contract version 2.0.0",
         ),
         (hostile("describe=loop"), "fuel"),

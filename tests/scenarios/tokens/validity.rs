@@ -1,7 +1,7 @@
 //! Each rule by one example, with the values that the API shows.
 
 use memo_testkit::slp::{self, FUNGIBLE, GROUP, NFT};
-use memo_testkit::{ChainBuilder, Txid};
+use memo_testkit::{ChainBuilder, Coin, OutPoint, Txid};
 use serde_json::{Value, json};
 
 use super::{DUST, Scene, all, people, pick, transfer};
@@ -251,4 +251,21 @@ fn a_hidden_token_or_holder_is_not_shown() {
             "{body}"
         );
     }
+}
+
+#[test]
+fn a_megabyte_of_inputs_that_each_burn_another_token_is_within_its_fuel() {
+    let (mut it, [alice, bob, _]) = (Scene::new(), people());
+    let ids = Vec::from_iter((0..24_000).map(|_| it.issue(bob, 10)));
+    it.mine();
+    let coins = ids.iter().map(|&id| Coin {
+        outpoint: OutPoint::new(id, 1),
+        sats: DUST,
+    });
+    let tx = coins.fold(it.chain.tx(&alice), |tx, coin| tx.spend_with(coin, &[]));
+    let txid = tx.send();
+    it.mine();
+    assert!(it.chain.transaction(txid).bytes().len() > 980_000);
+    assert_eq!(burns(&it, txid).as_array().unwrap().len(), ids.len());
+    assert_eq!(it.balances(bob), json!([]));
 }
