@@ -4,10 +4,12 @@
 
 extern crate alloc;
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use memo_plugin::contract::{
-    Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,
+    Context, Event, GraphValue, Manifest, Network, Request, Response, Subscription, Transaction,
+    Write,
 };
 use memo_plugin::custom::{self, CustomAction};
 use memo_plugin::decoder::{Code, KeyHash, Txid};
@@ -15,7 +17,7 @@ use memo_plugin::http::{Outcome, Query, Refusal, json};
 use memo_plugin::index::rejections::Rejection;
 use memo_plugin::serde_json::json;
 use memo_plugin::store::{Batch, List, Position, Store, Table};
-use memo_plugin::{Memo, Plugin, events, export_plugin, index};
+use memo_plugin::{Memo, Plugin, events, export_plugin, graph, index};
 
 const BOOKMARK: Code = Code(0x70);
 /// Each account's bookmarked txids, in chain order. Tags from `0x80` are free.
@@ -71,6 +73,17 @@ impl Plugin for Bookmarks {
         }
         Memo::query(store, context, request)
     }
+
+    fn schema() -> String {
+        Memo::schema() + "extend type Profile { bookmarks: [Post] }"
+    }
+
+    fn resolve(field: &graph::Field, objects: &[Vec<u8>]) -> Vec<GraphValue> {
+        match (field.type_name, field.name) {
+            ("Profile", "bookmarks") => objects.iter().map(|it| posts(field.query, it)).collect(),
+            _ => Memo::resolve(field, objects),
+        }
+    }
 }
 
 fn bookmarked(action: &CustomAction) -> Result<Txid, Rejection> {
@@ -90,24 +103,35 @@ fn bookmark(batch: &mut Batch, action: &CustomAction) -> Result<(), Rejection> {
     Ok(())
 }
 
+/// Newest first.
+fn bookmarks_of(query: &Query, account: KeyHash) -> impl Iterator<Item = (Position, Txid)> {
+    let limit = if query.state.hides_account(account) {
+        0
+    } else {
+        PAGE
+    };
+    let bookmarks = query.state.list(&BOOKMARKS, account, Position::ALL);
+    bookmarks.descending().unscoped().take(limit)
+}
+
+/// A profile's key is its locking script.
+fn posts(query: &Query, profile: &[u8]) -> GraphValue {
+    let bookmarks = KeyHash::from_p2pkh(profile)
+        .into_iter()
+        .flat_map(|it| bookmarks_of(query, it));
+    graph::values::actions(bookmarks.filter_map(|(_, txid)| query.state.post(txid)))
+}
+
 fn newest(query: &Query) -> Outcome {
     let account = query.account("address")?;
-    if query.state.hides_account(account) {
-        return Ok(json(&json!({ "items": [] })));
-    }
-    let bookmarks = query.state.list(&BOOKMARKS, account, Position::ALL);
-    let items = bookmarks
-        .descending()
-        .unscoped()
-        .take(PAGE)
-        .map(|(position, txid)| {
-            let post = query.state.post(txid);
-            json!({
-                "txid": txid,
-                "text": post.as_ref().map(|post| post.text()),
-                "pending": position.height >= query.pending_height(),
-            })
-        });
+    let items = bookmarks_of(query, account).map(|(position, txid)| {
+        let post = query.state.post(txid);
+        json!({
+            "txid": txid,
+            "text": post.as_ref().map(|post| post.text()),
+            "pending": position.height >= query.pending_height(),
+        })
+    });
     Ok(json(&json!({ "items": items.collect::<Vec<_>>() })))
 }
 

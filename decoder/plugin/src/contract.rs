@@ -6,8 +6,8 @@ use memo_decoder::Txid;
 
 pub use self::bindings::memo::plugin::state::{Range, Row, View};
 pub use self::bindings::memo::plugin::types::{
-    Block, Context, Event, KeyKind, Manifest, Network, Request, Response, SpentOutput,
-    Subscription, Transaction, Write,
+    Block, Context, Event, GraphBatch, GraphField, GraphValue, KeyKind, Manifest, Network, Request,
+    Response, SpentOutput, Subscription, Transaction, Write,
 };
 
 pub const VERSION: u32 = 1;

@@ -76,6 +76,33 @@ macro_rules! export_plugin {
                 }
             }
 
+            impl wit::bindings::exports::memo::plugin::graph::Guest for Exports {
+                fn schema() -> String {
+                    <$plugin as $crate::Plugin>::schema()
+                }
+
+                fn resolve(
+                    context: wit::Context,
+                    level: Vec<wit::GraphBatch>,
+                    transactions: Vec<(Vec<u8>, Vec<u8>)>,
+                ) -> Vec<wit::GraphValue> {
+                    $crate::graph::resolve_level::<$plugin>(
+                        &wit::Host,
+                        &context,
+                        &level,
+                        &transactions,
+                    )
+                }
+
+                fn watch(
+                    context: wit::Context,
+                    field: wit::GraphField,
+                    selected: Vec<String>,
+                ) -> Result<wit::Subscription, String> {
+                    $crate::graph::watch_field::<$plugin>(&wit::Host, &context, &field, &selected)
+                }
+            }
+
     $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
         };
     };

@@ -61,6 +61,7 @@
 //! | [`index`] | Memo's handlers and tables, a module per feature |
 //! | [`custom`] | Actions that Memo does not have |
 //! | [`http`], [`events`] | Requests and replies; events and their filters |
+//! | [`graph`] | GraphQL's schema and resolvers |
 //!
 //! `docs/plugins.md` in the repository says how to build a plugin and swap it in.
 
@@ -72,6 +73,7 @@ pub mod contract;
 pub mod custom;
 pub mod events;
 mod export;
+pub mod graph;
 #[doc(hidden)]
 pub mod heap;
 pub mod http;
@@ -90,7 +92,8 @@ use memo_decoder::{DecodedTransaction, MEMO_PREFIX, slp};
 pub use serde_json;
 
 use crate::contract::{
-    Context, Event, Manifest, Network, Request, Response, Subscription, Transaction, Write,
+    Context, Event, GraphValue, Manifest, Network, Request, Response, Subscription, Transaction,
+    Write,
 };
 use crate::http::{Query, Refusal};
 use crate::index::tokens;
@@ -174,6 +177,21 @@ pub trait Plugin {
             false => v1::tokens::coins::amend(&query, &mut body),
         }
         Some(body.to_string())
+    }
+
+    /// Its part of the GraphQL schema. An empty one turns `/graphql` off.
+    fn schema() -> String {
+        graph::schema()
+    }
+
+    /// A GraphQL field's value for each of `objects`.
+    fn resolve(field: &graph::Field, objects: &[Vec<u8>]) -> Vec<GraphValue> {
+        graph::resolve(field, objects)
+    }
+
+    /// The events that a GraphQL subscription wants. `selected` has the paths of the fields under it.
+    fn watch(field: &graph::Field, selected: &[String]) -> Result<Subscription, String> {
+        graph::watch(field, selected)
     }
 
     fn decode(network: Network, raw: &[u8]) -> Result<String, String> {

@@ -1,4 +1,6 @@
-//! Base58Check addresses, which are read but never written.
+//! Base58Check addresses.
+
+use alloc::string::String;
 
 use super::{AddressError, KeyHash, Lock, Network};
 use crate::chain::sha256d;
@@ -49,4 +51,19 @@ pub(super) fn parse(text: &str, expected: Network) -> Result<Lock, AddressError>
     } else {
         Err(AddressError::WrongNetwork { found, expected })
     }
+}
+
+pub(super) fn encode(lock: Lock, network: Network) -> Option<String> {
+    let (version, hash) = match (lock, network) {
+        (Lock::P2pkh(KeyHash(hash)), Network::Mainnet) => (0x00, hash),
+        (Lock::P2sh20(hash), Network::Mainnet) => (0x05, hash),
+        (Lock::P2pkh(KeyHash(hash)), _) => (0x6f, hash),
+        (Lock::P2sh20(hash), _) => (0xc4, hash),
+        (Lock::P2sh32(_), _) => return None,
+    };
+    let mut bytes = [version; 25];
+    bytes[1..21].copy_from_slice(&hash);
+    let checksum = sha256d(&bytes[..21]);
+    bytes[21..].copy_from_slice(&checksum[..4]);
+    Some(bs58::encode(bytes).into_string())
 }

@@ -6,6 +6,7 @@ mod key_hash;
 mod legacy;
 mod network;
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -98,6 +99,11 @@ impl Address {
             Lock::P2sh32(_) => (&[0xaa, 32], &[0x87]),
         };
         [before, self.hash(), after].concat()
+    }
+
+    /// Its legacy form. P2SH32 has none.
+    pub fn to_base58(&self) -> Option<String> {
+        legacy::encode(self.lock, self.network)
     }
 
     /// The network whose prefix it prints with.

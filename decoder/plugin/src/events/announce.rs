@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::ancestry::Ancestry;
-use super::{Tag, encode, hashtag};
+use super::{Change, Tag, encode, hashtag};
 use crate::contract::{Context, Event, Request, Transaction};
 use crate::http::Query;
 use crate::index::admission::{Admitted, admit};
@@ -80,6 +80,7 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
         let thread = thread.into_iter().chain(is_post.then_some(entry.txid));
         let thread = thread.map(|post| Tag::Thread(TargetId::of(post)));
         let mut tags = encode(tags(&mut ancestry, entry).into_iter().chain(thread));
+        tags.extend(Change::encode(changes(entry)));
         if is_post {
             tags.extend(
                 names_in(entry.text())
@@ -116,4 +117,19 @@ fn tags(ancestry: &mut Ancestry, entry: &Entry) -> Vec<Tag> {
         _ => None,
     });
     tags
+}
+
+fn changes(entry: &Entry) -> Vec<Change> {
+    match entry.action() {
+        Action::SetName { .. } => vec![Change::Name(entry.author)],
+        Action::SetProfile { .. } => vec![Change::Profile(entry.author)],
+        Action::SetProfilePic { .. } => vec![Change::Picture(entry.author)],
+        Action::Follow { address } | Action::Unfollow { address } => {
+            vec![Change::Following(entry.author), Change::Followers(address)]
+        }
+        Action::Like { post } | Action::Reply { parent: post, .. } => {
+            vec![Change::Reactions(TargetId::of(post))]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -30,7 +30,30 @@ pub enum Tag {
     ChangesMutes(KeyHash),
 }
 
+/// What an action changes, for GraphQL's subscriptions.
+#[derive(Clone, Copy, BorshSerialize)]
+pub(crate) enum Change {
+    Name(KeyHash),
+    Profile(KeyHash),
+    Picture(KeyHash),
+    Following(KeyHash),
+    Followers(KeyHash),
+    /// A post's likes or direct replies.
+    Reactions(TargetId),
+}
+
+impl Change {
+    /// With a first byte that no other tag has.
+    pub(crate) fn encode(changes: impl IntoIterator<Item = Self>) -> Vec<Vec<u8>> {
+        serialize(changes.into_iter().map(|change| (u8::MAX - 1, change)))
+    }
+}
+
 pub fn encode(tags: impl IntoIterator<Item = Tag>) -> Vec<Vec<u8>> {
+    serialize(tags)
+}
+
+fn serialize(tags: impl IntoIterator<Item = impl BorshSerialize>) -> Vec<Vec<u8>> {
     let tags = tags.into_iter().map(|tag| borsh::to_vec(&tag));
     tags.map(|tag| tag.expect("a Vec takes any write"))
         .collect()

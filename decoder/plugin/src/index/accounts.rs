@@ -8,7 +8,7 @@ use memo_decoder::KeyHash;
 use super::days;
 use super::entries::Entry;
 use super::profiles::Setting;
-use super::relations::FOLLOWS;
+use super::relations::{FOLLOW_HISTORY, FOLLOWS};
 use super::standings::{self, Measure};
 use crate::store::{Batch, Position, Reader, Table};
 
@@ -41,6 +41,7 @@ pub struct Totals {
 }
 
 pub fn set_follow(batch: &mut Batch, entry: &Entry, followee: KeyHash, active: bool) {
+    batch.put(&FOLLOW_HISTORY, &(followee, entry.position), &());
     let change = FOLLOWS.set(batch, entry, followee, active);
     if change != 0 {
         batch.update(&ACCOUNTS, &entry.author, |account| {

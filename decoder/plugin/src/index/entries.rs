@@ -98,6 +98,14 @@ impl Entry {
         }
     }
 
+    /// Whom it follows or unfollows.
+    pub fn followee(&self) -> Option<KeyHash> {
+        match self.action() {
+            Action::Follow { address } | Action::Unfollow { address } => Some(address),
+            _ => None,
+        }
+    }
+
     /// Whether PSF calls it a top-level post. It knows no reposts, and keeps polls apart.
     pub fn is_psf_top_level(&self) -> bool {
         matches!(

@@ -40,7 +40,7 @@ use crate::contract::{KeyKind, Transaction};
 use crate::store::Batch;
 
 /// Goes up with every change to what [`apply`] writes.
-pub const STATE_VERSION: u32 = 3;
+pub const STATE_VERSION: u32 = 4;
 
 pub fn apply(batch: &mut Batch, transaction: &Transaction) {
     let Admitted {
@@ -113,6 +113,7 @@ pub fn key_kinds() -> Vec<KeyKind> {
         notices::NOTICES.kind(),
         posts::FEEDS.kind(),
         posts::PSF_FEEDS.kind(),
+        posts::REPLIES.kind(),
         likes::LIKERS.kind(),
         likes::TIPS.kind(),
         likes::TIP_TOTALS.kind(),
@@ -144,6 +145,8 @@ pub fn key_kinds() -> Vec<KeyKind> {
         links::REQUESTS.kind(),
         links::ACCEPTS.kind(),
         links::REVOKES.kind(),
+        relations::FOLLOW_HISTORY.kind(),
+        relations::TOPIC_FOLLOW_HISTORY.kind(),
         block_list::BLOCK_LIST.kind(),
     ];
     (tables.into_iter().chain(search::key_kinds()))

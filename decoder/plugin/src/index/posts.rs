@@ -13,6 +13,7 @@ use super::{mentions, profiles, tags};
 use crate::store::{Batch, List, Position, Table};
 
 pub const FEEDS: List<Feed> = Table::new(0x09, "feed");
+pub(crate) const REPLIES: List<(), ()> = Table::new(0x1b, "reply");
 /// PSF orders a block by txid. Sorting on reading would cost the whole block.
 pub const PSF_FEEDS: Table<(Feed, PsfOrder), KeyHash> = Table::new(0x0a, "psf feed");
 
@@ -82,6 +83,7 @@ pub fn add(batch: &mut Batch, entry: &Entry) {
             target.first_reply.get_or_insert(position);
         });
         batch.put(&FEEDS, &(Feed::RepliesBy(author), position), &author);
+        batch.put(&REPLIES, &((), position), &());
         batch.update(&ACCOUNTS, &author, |account| account.replies += 1);
         return;
     }

@@ -32,6 +32,10 @@ pub const TOPIC_FOLLOWS: Relation<TopicId> = Relation {
     incoming: Table::new(0x2b, "topic follower"),
 };
 
+/// Every follow and unfollow of an account, and of a topic, also those that changed nothing.
+pub(crate) const FOLLOW_HISTORY: List<KeyHash, ()> = Table::new(0x2c, "follow history");
+pub(crate) const TOPIC_FOLLOW_HISTORY: List<TopicId, ()> = Table::new(0x2d, "topic follow history");
+
 /// The two lists hold only the links that are active.
 pub struct Relation<Object> {
     pub links: Table<(KeyHash, Object), Link>,

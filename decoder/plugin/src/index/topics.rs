@@ -8,7 +8,7 @@ use memo_decoder::{KeyHash, Text};
 
 use super::accounts::TOTALS;
 use super::entries::Entry;
-use super::relations::TOPIC_FOLLOWS;
+use super::relations::{TOPIC_FOLLOW_HISTORY, TOPIC_FOLLOWS};
 use super::search::{self, Corpus, Filter};
 use crate::store::{Batch, List, Position, Reader, Table};
 
@@ -86,6 +86,7 @@ pub fn add_post(batch: &mut Batch, entry: &Entry, name: Text) -> TopicId {
 
 pub fn set_follow(batch: &mut Batch, entry: &Entry, name: Text, active: bool) {
     let id = TopicId::of(name);
+    batch.put(&TOPIC_FOLLOW_HISTORY, &(id, entry.position), &());
     let change = TOPIC_FOLLOWS.set(batch, entry, id, active);
     if change != 0 {
         update(batch, entry, (id, name), |topic| {

@@ -20,7 +20,7 @@ mod search;
 mod stats;
 pub mod tags;
 mod thread;
-mod times;
+pub mod times;
 pub mod tokens;
 mod topics;
 pub mod transactions;

@@ -32,7 +32,11 @@ pub enum Reach {
 impl<'a> Period<'a> {
     /// `None` if the request sets no bound.
     pub fn of(query: &'a Query) -> Outcome<Option<Self>> {
-        Ok(range(query)?.map(|milliseconds| Self {
+        Ok(range(query)?.map(|milliseconds| Self::between(query, milliseconds)))
+    }
+
+    pub fn between(query: &'a Query, milliseconds: Range<u64>) -> Self {
+        Self {
             heights: days::heights(
                 query.confirmed,
                 seconds(&milliseconds),
@@ -40,7 +44,7 @@ impl<'a> Period<'a> {
             ),
             query,
             milliseconds,
-        }))
+        }
     }
 
     pub fn has(&self, position: Position) -> bool {

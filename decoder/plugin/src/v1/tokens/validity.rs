@@ -61,6 +61,11 @@ pub fn report(query: &Query, transaction: &Transaction) -> TokenReport {
     }
 }
 
+/// `None` if it has no message, or that depends on blocks below the start height.
+pub fn is_valid(query: &Query, transaction: &Transaction) -> Option<bool> {
+    verdict(query, transaction)?.valid
+}
+
 fn verdict(query: &Query, transaction: &Transaction) -> Option<Verdict> {
     let mut fields = Map::new();
     let (valid, why) = match message_of(transaction) {
