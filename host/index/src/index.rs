@@ -6,14 +6,15 @@ use std::time::Duration;
 use anyhow::Result;
 use bitcoin::Txid;
 use memo_health::Shutdown;
-use memo_sandbox::{Context, Filter, Request, Response, Sandbox};
+use memo_sandbox::{Context, Filter, GraphField, GraphSession, Request, Response, Sandbox};
 use memo_source::{CoinSource, Source};
 use memo_store::{DataFolder, DiskUse, Store};
 use parking_lot::Mutex;
 
 use crate::block_list::BlockList;
 use crate::commands::{Command, CommandRunner, OpenFolder, SendMessage};
-use crate::events::{CatchUp, EventId, Hub, Resume, Subscription};
+use crate::events::{CatchUp, Counted, EventId, Hub, Resume, Subscription};
+use crate::explorer::Explorer;
 use crate::follower::{Backfill, Follower, FollowerHandle, FollowerSettings};
 use crate::generations::{GenerationManager, startup};
 use crate::indexer::{Indexer, Publisher};
@@ -34,6 +35,7 @@ pub struct IndexSettings {
     pub poll_interval: Duration,
     pub broadcast: bool,
     pub proofs: bool,
+    pub graphql: bool,
     pub max_pending: usize,
     /// Blocks between automatic backups, and 0 for none.
     pub backup_epoch: u32,
@@ -70,6 +72,7 @@ pub struct Workers {
 pub struct Index {
     posting: Arc<Posting>,
     proofs: Option<Arc<Proofs>>,
+    explorer: Option<Arc<Explorer>>,
     served: LatestView,
     events: Arc<Hub>,
     follower: FollowerHandle,
@@ -130,6 +133,8 @@ impl Index {
             move |_: &Self| listener::run(&*source, &follower, &tracker, &served)
         };
         let handles = (follower_handle.clone(), tracker_handle.clone());
+        let explorer =
+            (settings.graphql).then(|| Arc::new(Explorer::new(source.clone(), coins.clone())));
         let posting = Posting::new(
             settings.broadcast,
             (source.clone(), coins),
@@ -141,6 +146,7 @@ impl Index {
         capabilities.extend(settings.proofs.then(|| "proofs".into()));
         let monitor = Arc::new(Monitor {
             capabilities,
+            allows_graphql: settings.graphql,
             archive: store.archive.clone(),
             served: served.clone(),
             source: source.clone(),
@@ -201,6 +207,7 @@ impl Index {
         let index = Self {
             posting: Arc::new(posting),
             proofs,
+            explorer,
             served,
             events,
             follower: follower_handle,
@@ -264,6 +271,11 @@ impl Index {
         self.proofs.as_ref()
     }
 
+    /// `None` if GraphQL is off.
+    pub fn explorer(&self) -> Option<&Explorer> {
+        self.explorer.as_deref()
+    }
+
     pub fn disk_use(&self) -> Result<DiskUse> {
         self.commands.folder.store.disk_use()
     }
@@ -289,6 +301,26 @@ impl Index {
     pub fn filter(&self, view: &Arc<View>, request: &Request) -> Result<Result<Filter, Response>> {
         view.plugin
             .subscribe(view.clone(), &self.context(view), request)
+    }
+
+    /// The plugin's resolver, for one GraphQL query.
+    pub fn graph_session(&self, view: &Arc<View>) -> Result<GraphSession> {
+        view.plugin.graph_session(view.clone(), self.context(view))
+    }
+
+    /// The plugin's filter for a GraphQL subscription, or its reason for having none.
+    pub fn watch(
+        &self,
+        view: &Arc<View>,
+        field: &GraphField,
+        selected: &[String],
+    ) -> Result<Result<Filter, String>> {
+        view.plugin
+            .watch(view.clone(), &self.context(view), (field, selected))
+    }
+
+    pub fn count_subscriber(&self) -> Counted {
+        self.events.count_subscriber()
     }
 
     /// A view and every change after it. `None` while nothing is indexed.

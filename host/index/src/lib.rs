@@ -8,6 +8,7 @@ mod block_list;
 mod checked_block;
 mod commands;
 mod events;
+mod explorer;
 mod follower;
 mod generations;
 mod index;
@@ -22,7 +23,7 @@ mod update;
 mod view;
 mod write_buffer;
 
-pub use bitcoin::{OutPoint, Txid, consensus};
+pub use bitcoin::{BlockHash, OutPoint, Txid, consensus, hashes};
 pub use memo_source::{Coin, SourceError, ZmqState};
 pub use memo_store::DiskUse;
 
@@ -30,7 +31,10 @@ pub use self::commands::{
     Command, Hiding, Message, OpenFolder, PluginFile, ReadCommand, Sample, Selection, SendMessage,
     execute_offline, verify,
 };
-pub use self::events::{CatchUp, EventId, Frames, PIECE_BYTES, Resume, Step, Subscription};
+pub use self::events::{
+    CatchUp, Change, Counted, EventId, Frames, PIECE_BYTES, Resume, Step, Subscription,
+};
+pub use self::explorer::{ChainReader, Explorer, HistoryPage, NeedsSource, Place, Spend};
 pub use self::follower::BackfillReport;
 pub use self::index::{Depth, Index, IndexSettings, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};

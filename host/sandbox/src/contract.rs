@@ -18,6 +18,9 @@ pub const VERSION: u32 = 1;
 pub const LIST_FEATURES: [&str; 2] = ["memo:plugin/options@1.1.0", "list-features"];
 pub const FOLLOWED_PREFIXES: [&str; 2] = ["memo:plugin/options@1.1.0", "followed-prefixes"];
 pub const AMEND: [&str; 2] = ["memo:plugin/coins@1.1.0", "amend"];
+pub const SCHEMA: [&str; 2] = ["memo:plugin/graph@1.1.0", "schema"];
+pub const RESOLVE: [&str; 2] = ["memo:plugin/graph@1.1.0", "resolve"];
+pub const WATCH: [&str; 2] = ["memo:plugin/graph@1.1.0", "watch"];
 
 impl From<&Origin> for Network {
     fn from(origin: &Origin) -> Self {

@@ -13,7 +13,9 @@ use crate::{codegen, limits, validate};
 /// Requests, and a few more for indexing.
 const INSTANCES: u32 = (limits::CONCURRENT_REQUESTS
     + limits::CONCURRENT_CATCH_UPS
-    + limits::CONCURRENT_RENEWALS) as u32
+    + limits::CONCURRENT_RENEWALS
+    + limits::CONCURRENT_LOOKUPS.0
+    + limits::CONCURRENT_LOOKUPS.1) as u32
     + 8;
 /// `wit-component` wraps a module in two small ones, which share a table.
 const MODULES_PER_INSTANCE: u32 = 4;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use wasmtime::Store;
-use wasmtime::component::{ComponentNamedList, Lift, Lower};
+use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
 
 use crate::contract::{self, Network, Transaction};
 use crate::imports::{Access, Imports};
@@ -32,20 +32,32 @@ impl Linked {
     /// Calls an export that a plugin may lack, and then gives the default.
     pub fn call_optional<P: ComponentNamedList + Lower, R: Lift + Default + 'static>(
         &self,
-        [interface, name]: [&str; 2],
-        (access, budget): (Access, Budget),
+        export: [&str; 2],
+        means: (Access, Budget),
         parameters: P,
     ) -> Result<R> {
+        let Some((mut store, function)) = self.optional(export, means)? else {
+            return Ok(R::default());
+        };
+        let function = function.typed::<P, (R,)>(&store)?;
+        Ok(function.call(&mut store, parameters)?.0)
+    }
+
+    /// An export that a plugin may lack, in a new instance.
+    pub fn optional(
+        &self,
+        [interface, name]: [&str; 2],
+        (access, budget): (Access, Budget),
+    ) -> Result<Option<(Store<Imports>, Func)>> {
         let linked = self.component.instance_pre();
         let export = (linked.component().get_export_index(None, interface))
             .and_then(|interface| linked.component().get_export_index(Some(&interface), name));
         let Some(export) = export else {
-            return Ok(R::default());
+            return Ok(None);
         };
         let mut store = self.store(access, budget)?;
-        let instance = linked.instantiate(&mut store)?;
-        let function = instance.get_typed_func::<P, (R,)>(&mut store, export)?;
-        Ok(function.call(&mut store, parameters)?.0)
+        let function = linked.instantiate(&mut store)?.get_func(&mut store, export);
+        Ok(function.map(|function| (store, function)))
     }
 
     fn store(&self, access: Access, budget: Budget) -> Result<Store<Imports>> {

@@ -4,6 +4,7 @@
 mod codegen;
 mod contract;
 mod engine;
+mod graph;
 mod imports;
 mod instance;
 pub mod limits;
@@ -14,8 +15,11 @@ mod tags;
 mod validate;
 
 pub use self::contract::state::View as StateView;
-pub use self::contract::types::{Block, Context, Network, Request, Response, Transaction};
+pub use self::contract::types::{
+    Block, Context, GraphBatch, GraphField, GraphValue, Network, Request, Response, Transaction,
+};
 pub use self::engine::{BuiltIn, Sandbox};
+pub use self::graph::GraphSession;
 pub use self::plugin::{Plugin, PluginFailure, PluginReport, REJECTION_KIND, sha256};
 pub use self::reservation::Busy;
 pub use self::state::{EachRow, StateReader, StateWriter};

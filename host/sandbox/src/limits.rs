@@ -19,11 +19,16 @@ const REPLY_BYTES: usize = 64 << 20;
 pub const CONCURRENT_REQUESTS: usize = 32;
 pub const CONCURRENT_CATCH_UPS: usize = 4;
 pub const CONCURRENT_RENEWALS: usize = 4;
+/// GraphQL queries that wait for the source, and subscriptions that do.
+pub const CONCURRENT_LOOKUPS: (usize, usize) = (4, 2);
 const SUBSCRIPTION_BYTES: usize = 16 << 20;
 
 /// Each key or row costs this much of the data allowance, besides its bytes.
 const ITEM_COST: u64 = 128;
 const REQUEST_DATA_BYTES: u64 = 512 << 20;
+/// For all the levels of a GraphQL query: about 100,000 actions.
+const GRAPH_DATA_BYTES: u64 = 48 << 20;
+const GRAPH_FUEL: u64 = 2_000_000_000;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +40,7 @@ pub struct Budget {
     pub fuel: u64,
     /// Bytes read and written.
     data: u64,
+    used_data: u64,
     deadline: Option<Instant>,
     /// Its part of the common limits. Only a client's request has one.
     pub reservation: Option<Reservation>,
@@ -46,6 +52,7 @@ impl Budget {
         Self {
             fuel: 100_000_000 + 20_000 * size as u64,
             data: (16 << 20) + 1024 * size as u64,
+            used_data: 0,
             deadline: None,
             reservation: None,
         }
@@ -55,6 +62,7 @@ impl Budget {
         Self {
             fuel: 10_000_000_000,
             data: REQUEST_DATA_BYTES,
+            used_data: 0,
             deadline: Some(Instant::now() + REQUEST_TIME),
             reservation: None,
         }
@@ -67,11 +75,27 @@ impl Budget {
         }
     }
 
+    pub fn for_graph() -> Self {
+        Self {
+            fuel: GRAPH_FUEL,
+            data: GRAPH_DATA_BYTES,
+            ..Self::for_request()
+        }
+    }
+
+    /// For a further call to the same instance, which may come after a wait for the source.
+    pub fn restart_clock(&mut self) {
+        self.deadline = Some(Instant::now() + REQUEST_TIME);
+    }
+
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
-        let left = self.data.checked_sub(ITEM_COST + bytes as u64);
-        self.data = left.ok_or(Exhausted("used up its allowance of data"))?;
+        self.used_data += ITEM_COST + bytes as u64;
+        ensure!(
+            self.used_data <= self.data,
+            Exhausted("used up its allowance of data")
+        );
         if let Some(reservation) = &mut self.reservation {
-            reservation.has_read(REQUEST_DATA_BYTES - self.data)?;
+            reservation.has_read(self.used_data)?;
         }
         Ok(())
     }

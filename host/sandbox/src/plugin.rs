@@ -28,11 +28,13 @@ pub const REJECTION_KIND: &str = "rejection";
 const BLOCK_LIST_KIND: &str = "block list";
 
 pub struct Plugin {
-    linked: Linked,
+    pub(crate) linked: Linked,
     /// The features that may be turned on.
     pub offered: Vec<String>,
     pub manifest: Manifest,
     pub prefixes: Prefixes,
+    /// Its part of the GraphQL schema, if it has one.
+    pub schema: Option<Arc<str>>,
     pub sha256: String,
     pub wasm: Arc<[u8]>,
     /// Whether it is the one that came with this binary.
@@ -128,16 +130,18 @@ impl Plugin {
 
     fn describe(linked: Linked, wasm: Arc<[u8]>, is_built_in: bool) -> Result<Self> {
         let means = || (Access::Nothing, Budget::for_transaction(0));
-        let ask = || -> Result<(Manifest, Vec<String>, _)> {
+        let ask = || -> Result<(Manifest, Vec<String>, _, String)> {
             let (access, budget) = means();
             let Instance { mut store, exports } = linked.instantiate(access, budget)?;
             Ok((
                 exports.call_describe(&mut store)?,
                 linked.call_optional(contract::LIST_FEATURES, means(), ())?,
                 linked.call_optional(contract::FOLLOWED_PREFIXES, means(), ())?,
+                linked.call_optional(contract::SCHEMA, means(), ())?,
             ))
         };
-        let (manifest, offered, followed) = ask().context("it failed to describe itself")?;
+        let (manifest, offered, followed, schema) =
+            ask().context("it failed to describe itself")?;
         let kept = manifest.prefixes.clone();
         let prefixes = Prefixes { kept, followed };
         validate::check_manifest(&manifest)?;
@@ -147,6 +151,7 @@ impl Plugin {
             linked,
             offered,
             prefixes,
+            schema: (!schema.is_empty()).then(|| schema.into()),
             block_list_prefix: (manifest
                 .key_kinds
                 .iter()

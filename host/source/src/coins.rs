@@ -7,6 +7,7 @@ use memo_primitives::BlockId;
 use serde::{Deserialize, Serialize};
 
 use crate::error::SourceError;
+use crate::lookup::AddressSource;
 
 /// Outputs that may be unspent, with what is known of each. [`Source::unspent`] settles them.
 ///
@@ -20,6 +21,11 @@ pub trait CoinSource: Send + Sync {
 
     /// `height` is where it was mined, if the caller knows. The caller checks the bytes.
     fn transaction(&self, txid: Txid, height: Option<u32>) -> Result<Option<Vec<u8>>, SourceError>;
+
+    /// `None` unless it knows addresses' histories too.
+    fn addresses(&self) -> Option<&dyn AddressSource> {
+        None
+    }
 
     /// Runs on a thread of its own until shutdown, if it has work to do between calls.
     fn run(&self) {}

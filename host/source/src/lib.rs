@@ -6,6 +6,7 @@
 mod coins;
 mod electrum;
 mod error;
+mod lookup;
 mod node;
 mod p2p;
 mod pruned;
@@ -15,6 +16,7 @@ mod source;
 pub use self::coins::{Candidates, Coin, CoinSource};
 pub use self::electrum::{Electrum, ElectrumServer};
 pub use self::error::{CallError, SourceError};
+pub use self::lookup::{AddressSource, HistoryEntry, Lookup, OnChange};
 pub use self::node::{Credentials, Node, NodeCoins, NodeSettings};
 pub use self::p2p::{HeaderRun, Network, PeerSettings, Peers, Resolver, system_resolver};
 pub use self::pruned::PrunedNode;

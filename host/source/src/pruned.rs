@@ -11,6 +11,7 @@ use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes};
 
 use crate::coins::Coin;
 use crate::error::SourceError;
+use crate::lookup::Lookup;
 use crate::node::Node;
 use crate::p2p::Peers;
 use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
@@ -156,6 +157,14 @@ impl Source for PrunedNode {
 
     fn unspent(&self, outpoints: &[OutPoint]) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
         self.node.unspent(outpoints)
+    }
+
+    fn lookups(&self) -> Vec<&dyn Lookup> {
+        [self.node.lookups(), self.peers.lookups()].concat()
+    }
+
+    fn height_of(&self, block: BlockHash) -> Result<Option<u32>, SourceError> {
+        self.node.height_of(block)
     }
 
     fn relay_fee(&self) -> Result<Option<u64>, SourceError> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coins::Coin;
 use crate::error::SourceError;
+use crate::lookup::Lookup;
 
 /// Takes a block's place in the request and its bytes, and fails if they are not that block.
 pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceError>;
@@ -112,6 +113,16 @@ pub trait Source: Send + Sync {
         _each: EachParent,
     ) -> Result<(), SourceError> {
         Ok(())
+    }
+
+    /// Where clients' questions about other transactions and old blocks go, in order.
+    fn lookups(&self) -> Vec<&dyn Lookup> {
+        Vec::new()
+    }
+
+    /// `None` if it does not know the block, which may be on any branch. It fails at once.
+    fn height_of(&self, _block: BlockHash) -> Result<Option<u32>, SourceError> {
+        Ok(None)
     }
 
     /// Offers a transaction to the network.

@@ -14,7 +14,7 @@ mod verify;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use memo_sandbox::{Plugin, Sandbox};
 use memo_store::{Chain, Store};
 use serde::{Deserialize, Serialize};
@@ -168,7 +168,11 @@ impl OpenFolder {
                 "warning: {plugin} has no feature {feature:?}, so that is off"
             )))?;
         }
-        Ok(Arc::new(plugin.with_offered(features)?))
+        let plugin = plugin.with_offered(features)?;
+        if let Some(schema) = &plugin.schema {
+            memo_graphql::Schema::new(schema).with_context(|| format!("{plugin} is refused"))?;
+        }
+        Ok(Arc::new(plugin))
     }
 }
 

@@ -5,7 +5,9 @@ use memo_sandbox::{Event, Filter, Tags};
 
 use super::id::EventId;
 
+const END: &str = "\n\n";
 pub const RETRACTED: &str = "retracted";
+pub const FINAL: &str = "final";
 /// Frames are made and sent in pieces of about this size, since a write costs more than a copy.
 pub const PIECE_BYTES: usize = 32 << 10;
 
@@ -23,6 +25,8 @@ struct Frame {
     /// `None` for the host's own events, which everyone gets.
     tags: Option<Tags>,
     is_retraction: bool,
+    is_final: bool,
+    data_start: u16,
     bytes: Bytes,
 }
 
@@ -60,6 +64,19 @@ impl Frames {
         frames.map(|(number, frame)| (number, &frame.bytes))
     }
 
+    /// The data of the actions that pass, as they arrive, are mined or are retracted.
+    pub fn actions(&self, filter: &Filter) -> Vec<Bytes> {
+        let passes =
+            |it: &&Frame| !it.is_final && it.tags.as_ref().is_some_and(|tags| filter.passes(tags));
+        let frames = self.frames.iter().filter(passes);
+        frames
+            .map(|it| {
+                it.bytes
+                    .slice(it.data_start.into()..it.bytes.len() - END.len())
+            })
+            .collect()
+    }
+
     pub(super) fn append(&mut self, later: Self) {
         if later.is_reset {
             *self = later;
@@ -90,11 +107,13 @@ impl Frames {
             true => &data.replace(['\r', '\n'], " "),
             false => data,
         };
-        let bytes = Bytes::from(["event: ", name, "\n", &id, "data: ", data, "\n\n"].concat());
+        let bytes = Bytes::from(["event: ", name, "\n", &id, "data: ", data, END].concat());
         self.bytes += size_of::<Frame>() + bytes.len() + tags.as_ref().map_or(0, Tags::bytes);
         self.frames.push(Frame {
             tags,
             is_retraction: name == RETRACTED,
+            is_final: name == FINAL,
+            data_start: (bytes.len() - data.len() - END.len()) as u16,
             bytes,
         });
     }

@@ -38,6 +38,12 @@ pub struct Step {
 pub struct Hub {
     state: Mutex<State>,
     published: Condvar,
+    sharing: Arc<()>,
+}
+
+/// While it lives, it counts as a subscriber: one that shares another's [`Subscription`].
+pub struct Counted {
+    _share: Arc<()>,
 }
 
 struct State {
@@ -100,6 +106,7 @@ impl Default for Hub {
                 steps: broadcast::Sender::new(BUFFERED_STEPS),
             }),
             published: Condvar::new(),
+            sharing: Arc::default(),
         }
     }
 }
@@ -117,7 +124,13 @@ impl Hub {
     }
 
     pub fn subscribers(&self) -> usize {
-        self.state.lock().steps.receiver_count()
+        self.state.lock().steps.receiver_count() + Arc::strong_count(&self.sharing) - 1
+    }
+
+    pub fn count_subscriber(&self) -> Counted {
+        Counted {
+            _share: self.sharing.clone(),
+        }
     }
 
     /// `None` while nothing is indexed.

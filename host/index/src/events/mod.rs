@@ -11,5 +11,5 @@ mod retractions;
 
 pub use self::catch_up::CatchUp;
 pub use self::frames::{Frames, PIECE_BYTES};
-pub use self::hub::{Hub, Step, Subscription};
+pub use self::hub::{Change, Counted, Hub, Step, Subscription};
 pub use self::id::{EventId, Resume};

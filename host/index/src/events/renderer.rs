@@ -8,7 +8,7 @@ use memo_sandbox::{Context, Event, StateReader, Transaction};
 use serde_json::json;
 use tracing::warn;
 
-use super::frames::{Frames, PIECE_BYTES, RETRACTED};
+use super::frames::{FINAL, Frames, PIECE_BYTES, RETRACTED};
 use super::id::{BLOCK_END, EventId, Place};
 use super::plan::{self, Pending, Plan, PlanItem};
 use super::retractions::RetractionSource;
@@ -78,7 +78,7 @@ impl EventRenderer {
                 };
                 let rest =
                     self.render_block(block, (from_rank, u32::MAX), false, frames, |_| {
-                        Some(("final", partly(by, BLOCK_END)))
+                        Some((FINAL, partly(by, BLOCK_END)))
                     })?;
                 rest.map(|from_rank| PlanItem::Finalize { by, from_rank })
             }

@@ -38,6 +38,7 @@ pub struct Monitor {
     pub events: Arc<Hub>,
     pub backups: Arc<Outage>,
     pub capabilities: Vec<String>,
+    pub allows_graphql: bool,
     /// Reported until there is a view, which has its own.
     pub first_plugin: PluginReport,
 }
@@ -58,6 +59,10 @@ impl Monitor {
             .zip(node)
             .map(|(view, node)| (node.block.height + 1).saturating_sub(view.chain.next_height()));
         let plugin = view.map_or_else(|| self.first_plugin.clone(), |view| view.plugin.report());
+        let graphql = view
+            .and_then(View::schema)
+            .filter(|_| self.allows_graphql)
+            .map(|_| "graphql".into());
         Report {
             status: problem.as_ref().map_or(Health::Ok, |&(health, _)| health),
             reason: problem.map(|(_, reason)| reason),
@@ -86,7 +91,7 @@ impl Monitor {
                 pending_ms: published.pending_delay.map(milliseconds),
             },
             subscribers: self.events.subscribers(),
-            capabilities: [&*self.capabilities, &plugin.features].concat(),
+            capabilities: [&*self.capabilities, graphql.as_slice(), &plugin.features].concat(),
             plugin,
             format: memo_store::FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),

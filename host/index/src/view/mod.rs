@@ -2,6 +2,7 @@
 
 mod pending;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -9,7 +10,7 @@ use anyhow::Result;
 use bitcoin::hashes::Hash;
 use bitcoin::{OutPoint, Txid};
 use memo_primitives::{BlockId, KeyRange, outpoints};
-use memo_sandbox::{Block, Context, EachRow, Plugin, StateReader, StateView, Transaction};
+use memo_sandbox::{Block, Context, EachRow, Network, Plugin, StateReader, StateView, Transaction};
 use memo_store::{Chain, Layer, Stack};
 use tokio::sync::watch;
 
@@ -63,6 +64,40 @@ impl LatestView {
 impl View {
     pub fn tip(&self) -> Option<BlockId> {
         self.chain.tip()
+    }
+
+    pub fn final_height(&self) -> Option<u32> {
+        self.final_height
+    }
+
+    pub fn is_pending(&self, txid: Txid) -> bool {
+        self.pending.get(txid).is_some()
+    }
+
+    /// The plugin's part of the GraphQL schema, if it has one.
+    pub fn schema(&self) -> Option<&Arc<str>> {
+        self.plugin.schema.as_ref()
+    }
+
+    pub fn network(&self) -> memo_decoder::Network {
+        match Network::from(self.chain.origin()) {
+            Network::Mainnet => memo_decoder::Network::Mainnet,
+            Network::Testnet => memo_decoder::Network::Testnet,
+            Network::Regtest => memo_decoder::Network::Regtest,
+        }
+    }
+
+    /// The heights of the blocks that this has, and the chain that ends at `former` lacks.
+    pub fn heights_after(&self, mut former: Option<BlockId>) -> Result<Range<u32>> {
+        while let Some(block) = former
+            && !self.chain.contains(block)?
+        {
+            former = self.chain.parent(block)?;
+        }
+        Ok(
+            former.map_or(self.chain.origin().start_height, |it| it.height + 1)
+                ..self.chain.next_height(),
+        )
     }
 
     /// False while it lacks pending transactions that could not be read yet.

@@ -1,10 +1,13 @@
 //! Electrum servers: wallets' coins, and all that peers cannot tell.
 
 mod link;
+mod lookup;
 mod server;
 mod session;
 mod transactions;
+mod watches;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
@@ -18,8 +21,10 @@ use tracing::warn;
 use self::link::Link;
 pub use self::server::ElectrumServer;
 use self::session::Session;
+use self::watches::Watches;
 use crate::coins::{Candidates, Coin, CoinSource, Token};
 use crate::error::SourceError;
+use crate::lookup::AddressSource;
 
 pub struct Electrum {
     links: Vec<Link>,
@@ -28,6 +33,7 @@ pub struct Electrum {
     /// The server for the next batch.
     turn: AtomicUsize,
     outage: Outage,
+    watches: Arc<Watches>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +56,7 @@ impl Electrum {
             current: 0.into(),
             turn: 0.into(),
             outage: Outage::default(),
+            watches: Arc::default(),
         }
     }
 
@@ -78,13 +85,17 @@ impl Electrum {
         &self,
         mut work: impl FnMut(&mut Session) -> Result<T>,
     ) -> Result<T, SourceError> {
+        self.with_link(|link| link.run(&mut work))
+    }
+
+    fn with_link<T>(&self, mut work: impl FnMut(&Link) -> Result<T>) -> Result<T, SourceError> {
         let mut failures = Vec::new();
         let found = self
             .links_from(self.current.load(Ordering::Relaxed))
             .into_iter()
             .find_map(|(place, link)| {
                 self.current.store(place, Ordering::Relaxed);
-                link.run(&mut work)
+                work(link)
                     .map_err(|error| failures.push(format!("{}: {error:#}", link.server)))
                     .ok()
             });
@@ -107,9 +118,7 @@ impl CoinSource for Electrum {
         script: &[u8],
         anchor: Option<BlockId>,
     ) -> Result<Candidates, SourceError> {
-        let mut hash = sha256::Hash::hash(script).to_byte_array();
-        hash.reverse();
-        let hash = const_hex::encode(hash);
+        let hash = script_hash(script);
         let unspent: Vec<Unspent> = self.with_session(|session| {
             session.check_chain(anchor)?;
             session.list_unspent(&hash)
@@ -130,4 +139,20 @@ impl CoinSource for Electrum {
         self.transactions(&[txid], &mut |_, raw| found = Some(raw.into()))?;
         Ok(found)
     }
+
+    fn addresses(&self) -> Option<&dyn AddressSource> {
+        Some(self)
+    }
+
+    fn run(&self) {
+        self.watches
+            .run(|failures| &self.current_link(failures).server)
+    }
+}
+
+/// How the protocol names a locking script.
+fn script_hash(script: &[u8]) -> String {
+    let mut hash = sha256::Hash::hash(script).to_byte_array();
+    hash.reverse();
+    const_hex::encode(hash)
 }

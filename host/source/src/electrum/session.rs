@@ -1,5 +1,6 @@
 //! One connection's JSON-RPC: a line for each request and each reply.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::server::{ElectrumServer, Stream};
 
+const SUBSCRIBE: &str = "blockchain.scripthash.subscribe";
 const LINE_BYTES: u64 = 16 << 20;
 /// For a server that sends slowly, or other things than the reply. A long reply may take longer, at 100 KB a second.
 const REPLY_TIME: Duration = Duration::from_secs(10);
@@ -23,6 +25,8 @@ pub struct Session {
     /// Its version does not tell: ElectrumX agrees to 1.5, and knows no tokens.
     refuses_tokens: bool,
     checked: Option<BlockId>,
+    /// The script hashes of notifications. `None` until it has subscribed.
+    notified: Option<HashSet<String>>,
 }
 
 /// An error that the server has answered with. The connection is still good.
@@ -65,6 +69,7 @@ impl Session {
             last_id: 0,
             refuses_tokens: false,
             checked: None,
+            notified: None,
         };
         session.call::<Value>("server.version", json!(["memo-host", ["1.4", "1.5.3"]]))?;
         Ok(session)
@@ -106,8 +111,34 @@ impl Session {
         Ok(serde_json::from_value(reply["result"].take())?)
     }
 
-    /// A result for each of `params`, and `None` where that call is refused.
+    /// Whether the server has agreed, for each script hash.
+    pub fn subscribe(&mut self, hashes: &[String]) -> Result<Vec<bool>> {
+        self.notified.get_or_insert_default();
+        let params = Vec::from_iter(hashes.iter().map(|it| json!([it])));
+        Ok(self
+            .results_of(SUBSCRIBE, &params)?
+            .iter()
+            .map(Option::is_some)
+            .collect())
+    }
+
+    /// The script hashes whose notifications have come with the replies so far.
+    pub fn take_notified(&mut self) -> HashSet<String> {
+        self.notified
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
+    }
+
+    /// A result for each of `params`, and `None` where that call is refused or has none.
     pub fn call_batch(&mut self, method: &str, params: &[Value]) -> Result<Vec<Option<Value>>> {
+        let results = self.results_of(method, params)?.into_iter();
+        Ok(results
+            .map(|result| result.filter(|it| !it.is_null()))
+            .collect())
+    }
+
+    fn results_of(&mut self, method: &str, params: &[Value]) -> Result<Vec<Option<Value>>> {
         let first = self.last_id + 1;
         let replies = match &*Vec::from_iter(params.iter().map(|it| self.request(method, it))) {
             [only] => vec![self.exchange(only, |it| it["id"] == first)?],
@@ -127,7 +158,7 @@ impl Session {
             ensure!(!refusal.is_overload(), refusal);
             let place = reply["id"].as_u64().and_then(|id| id.checked_sub(first));
             if let Some(slot) = place.and_then(|it| results.get_mut(it as usize)) {
-                *slot = Some(reply["result"].take()).filter(|it| !it.is_null());
+                *slot = refusal.0.is_null().then(|| reply["result"].take());
             }
         }
         Ok(results)
@@ -165,6 +196,13 @@ impl Session {
             let reply: Value = serde_json::from_slice(&line)?;
             if is_reply(&reply) {
                 return Ok(reply);
+            }
+            if let Some(notified) = self
+                .notified
+                .as_mut()
+                .filter(|_| reply["method"] == SUBSCRIBE)
+            {
+                notified.extend(reply["params"][0].as_str().map(String::from));
             }
             deadline -= TIME_PER_BYTE * line.len() as u32;
         }

@@ -95,7 +95,7 @@ impl Electrum {
         )
     }
 
-    fn gather<T: Send>(
+    pub(super) fn gather<T: Send>(
         &self,
         txids: &[Txid],
         is_verbose: bool,

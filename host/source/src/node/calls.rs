@@ -1,7 +1,6 @@
 //! The node's RPC calls about blocks and transactions, with typed replies.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use bitcoin::{BlockHash, Txid};
 use memo_primitives::{self as primitives, SpentOutput};
@@ -122,7 +121,10 @@ impl Client {
         }
     }
 
-    pub fn block_hashes(&self, heights: Range<u32>) -> Result<Vec<BlockHash>, SourceError> {
+    pub fn block_hashes(
+        &self,
+        heights: impl Iterator<Item = u32>,
+    ) -> Result<Vec<BlockHash>, SourceError> {
         let method = Method("getblockhash", Timeout::Lookup);
         let params: Vec<_> = heights.map(|height| [height]).collect();
         let mut hashes = Vec::with_capacity(params.len());

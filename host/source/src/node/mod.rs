@@ -4,6 +4,7 @@ mod advice;
 mod calls;
 mod coins;
 mod credentials;
+mod lookup;
 mod mempool;
 mod parents;
 mod payments;
@@ -31,6 +32,7 @@ use self::rpc::{Connections, Rpc};
 use self::zmq::ZmqLink;
 use crate::coins::Coin;
 use crate::error::SourceError;
+use crate::lookup::Lookup;
 use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
 
 /// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
@@ -231,6 +233,14 @@ impl Source for Node {
 
     fn unspent(&self, outpoints: &[OutPoint]) -> Result<Option<Vec<Option<Coin>>>, SourceError> {
         self.mempool.unspent(outpoints)
+    }
+
+    fn lookups(&self) -> Vec<&dyn Lookup> {
+        vec![&self.mempool]
+    }
+
+    fn height_of(&self, block: BlockHash) -> Result<Option<u32>, SourceError> {
+        self.mempool.height_of(block)
     }
 
     fn relay_fee(&self) -> Result<Option<u64>, SourceError> {

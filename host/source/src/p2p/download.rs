@@ -44,6 +44,7 @@ pub fn blocks(
     shared: &Shared,
     first: u32,
     hashes: &[BlockHash],
+    patience: Duration,
     each: EachBlock,
 ) -> Result<(), SourceError> {
     let (started, (usual_time, usual_rate)) = (Instant::now(), *shared.usual_download.lock());
@@ -64,6 +65,12 @@ pub fn blocks(
         if let Some(delivery) = early.remove(hash) {
             download.hand_over(&delivery, each);
             continue;
+        }
+        if started.elapsed() > patience {
+            return Err(SourceError::Unavailable(format!(
+                "no peer has sent block {} in time",
+                download.block().height
+            )));
         }
         download.keep_asking(&sender)?;
         let Ok(delivery) = inbox.recv_timeout(TICK) else {

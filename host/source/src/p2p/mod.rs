@@ -32,6 +32,7 @@ use self::state::{Shared, TICK};
 use self::timers::Timers;
 use crate::electrum::Electrum;
 use crate::error::SourceError;
+use crate::lookup::Lookup;
 use crate::source::{Announcement, EachBlock, EachParent, Source, SourceKind, Tip, Verdict};
 
 const QUEUED_NEWS: usize = 100;
@@ -43,6 +44,8 @@ const FRESH_AGE: Duration = Duration::from_secs(2 * 3600);
 const SECOND_OPINION_TIME: Duration = Duration::from_secs(2);
 /// The same for one that is sure to be stale.
 const STALE_TIP_TIME: Duration = Duration::from_secs(60);
+/// For a block that a client waits for.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Peers {
     shared: Shared,
@@ -176,7 +179,17 @@ impl Source for Peers {
         _: usize,
         each: EachBlock,
     ) -> Result<(), SourceError> {
-        download::blocks(&self.shared, first, hashes, each)
+        download::blocks(&self.shared, first, hashes, Duration::MAX, each)
+    }
+
+    fn block(&self, block: BlockId, each: EachBlock) -> Result<(), SourceError> {
+        download::blocks(
+            &self.shared,
+            block.height,
+            &[block.hash],
+            CLIENT_PATIENCE,
+            each,
+        )
     }
 
     fn listen(&self, announce: &mut dyn FnMut(Announcement)) {
@@ -324,6 +337,14 @@ impl Source for Peers {
             self.shared.pool.add_checked(raw);
         }
         Ok(verdict)
+    }
+
+    fn lookups(&self) -> Vec<&dyn Lookup> {
+        vec![&*self.electrum]
+    }
+
+    fn height_of(&self, block: BlockHash) -> Result<Option<u32>, SourceError> {
+        Ok(self.shared.headers.lock().height_of(block))
     }
 
     fn relay_fee(&self) -> Result<Option<u64>, SourceError> {

@@ -135,6 +135,11 @@ impl Headers {
         hash.map(Some)
     }
 
+    /// In the chosen chain.
+    pub fn height_of(&self, hash: BlockHash) -> Option<u32> {
+        self.chain.height_of(hash)
+    }
+
     pub fn knows(&self, hash: BlockHash) -> bool {
         self.chain.height_of(hash).is_some()
     }
