@@ -16,7 +16,7 @@ cpSync('assets', assets, { recursive: true });
 cpSync('index.html', join(site, 'index.html'));
 for (const wasm of MODULES) cpSync(`../pkg/src/${wasm}`, join(site, 'memo-decoder', wasm));
 const { output } = await build({
-  input: 'src/main.jsx',
+  input: { main: 'src/main.jsx', graphql: 'src/graphql/main.jsx' },
   tsconfig: false,
   // The client's own way to the verifier, with inlined WASM. The page has src/proofs/verifier.js.
   external: ['../verify.js'],

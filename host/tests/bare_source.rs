@@ -125,6 +125,7 @@ fn it_is_followed_through_a_reorg_by_its_announcements() {
         backfill: false,
         broadcast: false,
         proofs: false,
+        graphql: false,
         max_pending: 1,
         backup_epoch: 0,
         backups_kept: 0,

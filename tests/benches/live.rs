@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use futures_util::SinkExt;
 use itertools::Itertools;
 use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Topic};
+use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
@@ -29,6 +31,15 @@ const MARKER: &str = "#probe";
 const DIGITS: usize = 4;
 /// More than follows the marker in an event.
 const TAIL_BYTES: usize = 1024;
+
+const SUBSCRIPTION: &str = "subscription { posts { tx_hash seen status text
+    lock { address profile { name { name } pic { pic } } } likes { tx_hash } replies { tx_hash } } }";
+
+#[derive(Clone, Copy)]
+enum Way {
+    Events,
+    GraphQl,
+}
 
 struct Prober {
     chain: ChainBuilder,
@@ -51,7 +62,8 @@ pub fn measure(table: &mut Table) {
         thread::available_parallelism().unwrap(),
         load().unwrap_or("unknown".into())
     );
-    let (relayed, hosted): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (bare_relay(), host())).unzip();
+    let runs = (0..RUNS).map(|_| (bare_relay(), host(Way::Events), host(Way::GraphQl)));
+    let (relayed, hosted, by_graphql): (Vec<_>, Vec<_>, Vec<_>) = runs.collect();
     let column = |runs: &[Run], figure: fn(&Run) -> f64| runs.iter().map(figure).collect_vec();
     let (median, p99) = (|run: &Run| run.median, |run: &Run| run.p99);
     (table.add("ZMQ to subscriber, median", "ms", column(&hosted, median)))
@@ -59,11 +71,18 @@ pub fn measure(table: &mut Table) {
     (table.add("ZMQ to subscriber, p99", "ms", column(&hosted, p99)))
         .beside("A bare relay", column(&relayed, p99))
         .target(Target::AtMost(TARGET_MS));
+    (table.add(
+        "ZMQ to a GraphQL subscription, p99",
+        "ms",
+        column(&by_graphql, p99),
+    ))
+    .beside("The event stream", column(&hosted, p99))
+    .target(Target::RatioAtMost(1.5));
     let joining = column(&hosted, |run| run.joining / 1000.0);
     table.add("All subscribers join and get all pending", "s", joining);
 }
 
-fn host() -> Run {
+fn host(way: Way) -> Run {
     let mut prober = Prober::new();
     let mut host = Host::new(&prober.node);
     host.unset("POLL_INTERVAL_MS");
@@ -72,7 +91,8 @@ fn host() -> Run {
         (host.status()["mempool"]["pending"] == PENDING).then_some(())
     });
     prober.node.wait_for_subscriber(Topic::RawTx);
-    prober.run(host.url().trim_start_matches("http://").parse().unwrap())
+    let has_all = || matches!(way, Way::Events) || host.status()["subscribers"] == SUBSCRIBERS;
+    prober.run(host.address().parse().unwrap(), way, has_all)
 }
 
 /// One thread that writes each message to every connection.
@@ -97,7 +117,7 @@ fn bare_relay() -> Run {
         // Closing now, with their requests unread, would reset the connections.
         clients
     });
-    let run = prober.run(address);
+    let run = prober.run(address, Way::Events, || true);
     relay.join().unwrap();
     run
 }
@@ -116,14 +136,17 @@ impl Prober {
         Self { chain, node }
     }
 
-    /// Probes go out on schedule, whether or not the one before has arrived.
-    fn run(&mut self, server: SocketAddr) -> Run {
+    /// Probes go out on schedule, whether or not the one before has arrived. The first waits for `is_heard`.
+    fn run(&mut self, server: SocketAddr, way: Way, is_heard: impl Fn() -> bool) -> Run {
         let started = Instant::now();
         let ready = Arc::new(AtomicUsize::new(0));
         let listening = thread::spawn({
             let ready = ready.clone();
-            move || subscribe_all(server, &ready)
+            move || subscribe_all(server, way, &ready)
         });
+        while !is_heard() {
+            thread::sleep(PROBE_INTERVAL);
+        }
         self.send(0);
         while ready.load(Ordering::SeqCst) < SUBSCRIBERS {
             assert!(!listening.is_finished(), "the subscribers have failed");
@@ -161,13 +184,13 @@ impl Prober {
 }
 
 /// When each subscriber had each probe.
-fn subscribe_all(server: SocketAddr, ready: &Arc<AtomicUsize>) -> Vec<Vec<Instant>> {
+fn subscribe_all(server: SocketAddr, way: Way, ready: &Arc<AtomicUsize>) -> Vec<Vec<Instant>> {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().build().unwrap().block_on(async {
         let mut subscribers = JoinSet::new();
         for _ in 0..SUBSCRIBERS {
             let stream = TcpStream::connect(server).await.unwrap();
-            subscribers.spawn(subscribe(stream, ready.clone()));
+            subscribers.spawn(subscribe(stream, way, ready.clone()));
         }
         let all = tokio::time::timeout(PATIENCE, subscribers.join_all());
         all.await.expect("every probe should arrive")
@@ -175,9 +198,14 @@ fn subscribe_all(server: SocketAddr, ready: &Arc<AtomicUsize>) -> Vec<Vec<Instan
 }
 
 /// Looks only at the end of what has come, since probes arrive in order.
-async fn subscribe(mut stream: TcpStream, ready: Arc<AtomicUsize>) -> Vec<Instant> {
-    let request = b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n";
-    stream.write_all(request).await.unwrap();
+async fn subscribe(mut stream: TcpStream, way: Way, ready: Arc<AtomicUsize>) -> Vec<Instant> {
+    match way {
+        Way::Events => stream
+            .write_all(b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            .await
+            .unwrap(),
+        Way::GraphQl => stream = subscribe_by_graphql(stream).await,
+    }
     let (mut arrivals, mut received) = (Vec::new(), Vec::with_capacity(64 << 10));
     while arrivals.len() <= PROBES {
         let length = stream.read_buf(&mut received).await.unwrap();
@@ -192,6 +220,19 @@ async fn subscribe(mut stream: TcpStream, ready: Arc<AtomicUsize>) -> Vec<Instan
         }
     }
     arrivals
+}
+
+/// Its frames are then read as bytes, as the event stream's are.
+async fn subscribe_by_graphql(stream: TcpStream) -> TcpStream {
+    let mut socket = tokio_tungstenite::client_async("ws://localhost/graphql", stream)
+        .await
+        .unwrap()
+        .0;
+    let start = json!({ "type": "start", "id": "1", "payload": { "query": SUBSCRIPTION } });
+    for message in [json!({ "type": "connection_init" }), start] {
+        socket.send(message.to_string().into()).await.unwrap();
+    }
+    socket.into_inner()
 }
 
 fn load() -> Option<String> {

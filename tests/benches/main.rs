@@ -20,6 +20,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("live", live::measure),
     ("scale", scale::measure),
     ("queries", scale::queries::measure),
+    ("graphql", scale::graphql::measure),
     ("tokens", catch_up::tokens::measure),
     ("holders", scale::holders::measure),
 ];

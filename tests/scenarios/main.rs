@@ -4,6 +4,7 @@ mod api;
 mod catch_up;
 mod decode;
 mod digests;
+mod graphql;
 mod http;
 mod live;
 mod mainnet;

@@ -1,11 +1,12 @@
 //! A simulated Electrum server. It lists the coins of the blocks that it is given, and passes
 //! questions about transactions on to a node if it has one, as real servers do.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bitcoin::consensus::encode::serialize_hex;
@@ -15,7 +16,12 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
-use crate::{Block, SimNode, Token};
+use crate::histories::{Histories, script_hash};
+use crate::host::{PATIENCE, RETRY_INTERVAL};
+use crate::{Block, OutPoint, SimNode, Token};
+
+const HISTORY: &str = "blockchain.scripthash.get_history";
+const SUBSCRIBE: &str = "blockchain.scripthash.subscribe";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ElectrumFault {
@@ -42,6 +48,11 @@ pub struct SimElectrum {
 
 struct State {
     blocks: Vec<Block>,
+    /// Empty until it is told to catch up.
+    histories: Histories,
+    refused_history: Option<String>,
+    history_calls: usize,
+    requests: usize,
     is_down: bool,
     knows_tokens: bool,
     /// A node's URL, and the header that logs in to it.
@@ -75,6 +86,34 @@ impl SimElectrum {
         self
     }
 
+    /// Takes the node's present blocks and mempool, with their histories and spends.
+    pub fn catch_up(&self, node: &SimNode) {
+        let state = &mut *self.state.lock();
+        state.blocks = Vec::from_iter((0..).map_while(|it| node.block_at(it)));
+        state.histories = Histories::of(&state.blocks, &node.mempool_transactions());
+    }
+
+    /// As real servers refuse a very long one.
+    pub fn refuse_history_of(&self, script: &[u8]) {
+        self.state.lock().refused_history = Some(script_hash(script));
+    }
+
+    pub fn wait_for_history_calls(&self, count: usize) {
+        let deadline = Instant::now() + PATIENCE;
+        while self.state.lock().history_calls < count {
+            assert!(
+                Instant::now() < deadline,
+                "the histories were not asked for"
+            );
+            thread::sleep(RETRY_INTERVAL);
+        }
+    }
+
+    /// A batch counts once.
+    pub fn requests(&self) -> usize {
+        self.state.lock().requests
+    }
+
     pub fn set_fault(&self, fault: Option<ElectrumFault>) {
         self.state.lock().fault = fault;
     }
@@ -103,6 +142,10 @@ impl SimElectrum {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
         let state = Arc::new(Mutex::new(State {
             blocks: blocks.into(),
+            histories: Histories::default(),
+            refused_history: None,
+            history_calls: 0,
+            requests: 0,
             is_down: false,
             knows_tokens: true,
             node: None,
@@ -160,6 +203,7 @@ impl SimElectrum {
 
 fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let (mut stream, mut line) = (BufReader::new(stream), String::new());
+    let mut subscribed = HashMap::new();
     while stream.read_line(&mut line)? > 0 {
         let request: Value = serde_json::from_str(&std::mem::take(&mut line))?;
         let reply = match &request {
@@ -172,12 +216,44 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
             stream.get_mut().write_all(b" ")?;
             thread::sleep(Duration::from_millis(200));
         }
-        let notification = json!({ "method": "blockchain.headers.subscribe", "params": [] });
+        let mut notification =
+            json!({ "method": "blockchain.headers.subscribe", "params": [] }).to_string();
+        for hash in changed(&request, &mut subscribed, &state.lock().histories) {
+            notification += &format!(
+                "\n{}",
+                json!({ "method": SUBSCRIBE, "params": [hash, "changed"] })
+            );
+        }
         stream
             .get_mut()
             .write_all(format!("{notification}\n{reply}\n").as_bytes())?;
     }
     Ok(())
+}
+
+/// Notes the request's subscriptions, and returns the script hashes whose histories have changed.
+fn changed(
+    request: &Value,
+    subscribed: &mut HashMap<String, Vec<(bitcoin::Txid, u32)>>,
+    histories: &Histories,
+) -> Vec<String> {
+    let calls = request
+        .as_array()
+        .map_or(std::slice::from_ref(request), |it| it);
+    for hash in calls
+        .iter()
+        .filter(|it| it["method"] == SUBSCRIBE)
+        .filter_map(|it| it["params"][0].as_str())
+    {
+        subscribed.insert(hash.into(), histories.of_script(hash).into());
+    }
+    let changed = subscribed
+        .iter_mut()
+        .filter(|(hash, known)| *known != histories.of_script(hash));
+    Vec::from_iter(changed.map(|(hash, known)| {
+        *known = histories.of_script(hash).into();
+        hash.clone()
+    }))
 }
 
 fn answer_batch(calls: &[Value], state: &mut State) -> Value {
@@ -188,6 +264,8 @@ fn answer_batch(calls: &[Value], state: &mut State) -> Value {
         "blockchain.transaction.broadcast" => Some("sendrawtransaction"),
         _ => None,
     };
+    state.requests += 1;
+    state.history_calls += usize::from(method == HISTORY) * calls.len();
     state.batches.extend(forwarded.map(|_| calls.len()));
     let mut replies = match (
         state.fault.filter(|_| forwarded.is_some()),
@@ -249,6 +327,13 @@ fn answer(method: &str, params: &Value, state: &State) -> Option<Value> {
         .flat_map(|(it, height)| it.txs().iter().map(move |tx| (tx, height)));
     Some(match method {
         "server.version" => json!(["simulated", "1.5.3"]),
+        "server.ping" | SUBSCRIBE => Value::Null,
+        HISTORY if params[0].as_str() != state.refused_history.as_deref() => {
+            let entries = state.histories.of_script(params[0].as_str()?).iter();
+            entries
+                .map(|(txid, height)| json!({ "tx_hash": txid, "height": height }))
+                .collect()
+        }
         "blockchain.relayfee" => 0.00001.into(),
         "blockchain.block.header" => {
             serialize_hex(blocks.get(params[0].as_u64()? as usize)?.header()).into()
@@ -262,10 +347,12 @@ fn answer(method: &str, params: &Value, state: &State) -> Option<Value> {
             let mut unspent = Vec::new();
             for (tx, height) in txs {
                 for (vout, output) in (0..).zip(tx.decode().output) {
-                    let (token, script) = Token::split(output.script_pubkey.as_bytes());
-                    let mut hash = sha256::Hash::hash(script).to_byte_array();
-                    hash.reverse();
-                    if params[0] == const_hex::encode(hash)
+                    let (token, _) = Token::split(output.script_pubkey.as_bytes());
+                    if params[0] == script_hash(output.script_pubkey.as_bytes())
+                        && !state
+                            .histories
+                            .spent
+                            .contains(&OutPoint::new(tx.txid(), vout))
                         && (token.is_none() || params[1] == "include_tokens")
                     {
                         let token = token.map(|it| json!({ "category": it.category, "amount": it.amount.to_string() }));

@@ -26,6 +26,8 @@ mod cashaddr;
 mod coin;
 mod electrum;
 mod events;
+mod graph_socket;
+mod histories;
 mod host;
 mod mainnet;
 mod node;
@@ -51,6 +53,7 @@ pub use builder::{Account, Activity, ChainBuilder, Crowd, Forgery, Language, Mar
 pub use coin::Coin;
 pub use electrum::{ElectrumFault, SimElectrum};
 pub use events::{Event, EventStream, Timeline};
+pub use graph_socket::GraphSocket;
 pub use host::{Host, Outcome, Reply, free_port, skip};
 pub use mainnet::MainnetBlock;
 pub use node::{

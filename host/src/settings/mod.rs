@@ -114,7 +114,12 @@ pub struct Settings {
     #[arg(default_value = "true", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
     pub proofs: bool,
 
-    /// Electrum servers for coins and for use with peers, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
+    /// Serve /graphql, through which clients can make the host fetch blocks and transactions from its source
+    #[arg(long, env, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value = "true", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    pub graphql: bool,
+
+    /// Electrum servers for coins, for GraphQL's addresses and for use with peers, as tcp://HOST:PORT or ssl://HOST:PORT, separated by commas
     #[arg(long, env, global = true, value_delimiter = ',', value_parser = list::item(|it| it.parse::<ElectrumServer>()))]
     electrum: Vec<list::Item<ElectrumServer>>,
 
@@ -122,7 +127,7 @@ pub struct Settings {
     #[arg(long, env, global = true, default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_pending: u32,
 
-    /// The most clients of /v1/events at once
+    /// The most clients of /v1/events and of GraphQL's WebSocket at once
     #[arg(long, env, global = true, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     pub max_subscribers: u32,
 
@@ -212,6 +217,7 @@ impl Settings {
             poll_interval: Duration::from_millis(self.poll_interval_ms),
             broadcast: self.broadcast,
             proofs: self.proofs,
+            graphql: self.graphql,
             max_pending: self.max_pending as usize,
             backup_epoch: self.db_backup_epoch,
             backups_kept: self.backup_qty,

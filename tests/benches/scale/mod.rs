@@ -1,5 +1,6 @@
 //! A host that holds a history of mainnet's shape, beside one that holds a tenth of it.
 
+pub mod graphql;
 mod handlers;
 pub mod holders;
 pub mod queries;

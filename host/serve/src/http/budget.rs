@@ -68,6 +68,13 @@ impl Budget {
     }
 }
 
+impl Charge {
+    pub fn add(&mut self, bytes: usize) {
+        self.budget.used.fetch_add(bytes, Ordering::SeqCst);
+        self.bytes += bytes;
+    }
+}
+
 impl Drop for Charge {
     fn drop(&mut self) {
         if self.budget.used.fetch_sub(self.bytes, Ordering::SeqCst) >= self.budget.limit {

@@ -6,6 +6,7 @@ mod cors;
 mod events;
 mod gate;
 mod gauges;
+mod graphql;
 mod monitoring;
 mod page;
 mod parameters;
@@ -40,8 +41,10 @@ use tracing::warn;
 
 use self::budget::Budget;
 use self::gate::Gate;
+use self::graphql::GraphQl;
 pub use self::server::listen;
 use self::waiting::Waiting;
+use self::wallet::Wallets;
 
 /// Connections that subscribers cannot take.
 const REQUEST_CONNECTIONS: usize = 4096;
@@ -72,12 +75,16 @@ struct Api {
     pieces: Arc<Budget>,
     proof_calls: Gate,
     waiting: Waiting,
+    wallets: Arc<Wallets>,
+    graphql: GraphQl,
 }
 
 pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) -> Result<()> {
     let (connections, max_subscribers) = fit_open_files(max_subscribers)?;
     let slots = |count| Arc::new(Semaphore::new(count));
     let api = Api {
+        wallets: Wallets::new(index.clone()),
+        graphql: GraphQl::new(),
         index,
         sandbox_slots: slots(CONCURRENT_REQUESTS),
         catch_up_slots: slots(CONCURRENT_CATCH_UPS),
@@ -105,7 +112,9 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         .route("/v1/transactions/{txid}/", any(waiting::transaction))
         .route("/v1/proofs", post(proofs::many))
         .route("/v1/proofs/{txid}", get(proofs::one))
-        .merge(wallet::routes(api.index.clone()))
+        .route("/graphql", any(graphql::answer))
+        .route("/graphql/", any(graphql::answer))
+        .merge(wallet::routes(api.wallets.clone()))
         .merge(page::routes())
         .method_not_allowed_fallback(read_only)
         .fallback(plugin::answer)

@@ -23,6 +23,9 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
     format!("{declared}; frame-ancestors 'none'")
 });
 
+static EXPLORER: LazyLock<File> =
+    LazyLock::new(|| File::at("/", include_bytes!("../../../../web-demo/graphql.html")));
+
 #[derive(Clone)]
 struct File {
     content: &'static [u8],
@@ -37,16 +40,25 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     });
     let files = files.chain([("/".into(), INDEX.as_bytes())]);
     files.fold(Router::new(), |router, (path, content)| {
-        let file = File {
-            content,
-            content_type: content_type(&path),
-            tag: entity_tag(content),
-        };
+        let file = File::at(&path, content);
         router.route(&path, get(async move |request| file.answer(&request)))
     })
 }
 
+/// The page for trying GraphQL.
+pub fn explorer(request: &HeaderMap) -> Response {
+    EXPLORER.clone().answer(request)
+}
+
 impl File {
+    fn at(path: &str, content: &'static [u8]) -> Self {
+        Self {
+            content,
+            content_type: content_type(path),
+            tag: entity_tag(content),
+        }
+    }
+
     fn answer(self, request: &HeaderMap) -> Response {
         let headers = [
             (header::CONTENT_TYPE, self.content_type),

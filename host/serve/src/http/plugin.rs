@@ -67,11 +67,7 @@ pub fn request_for(method: &Method, uri: &Uri) -> Result<Request, (StatusCode, S
 }
 
 pub fn to_http(api: &Api, reply: sandbox::Response) -> Result<Response> {
-    let budget = match reply.body.len() > LARGE_REPLY_BYTES {
-        true => &api.large_replies,
-        false => &api.replies,
-    };
-    ensure!(budget.has_room(), Busy("replies that are still unread"));
+    let body = held(api, reply.body)?;
     let mut response = Response::builder()
         .status(reply.status)
         .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
@@ -81,7 +77,17 @@ pub fn to_http(api: &Api, reply: sandbox::Response) -> Result<Response> {
             response = response.header(name, value);
         }
     }
-    Ok(response.body(Body::from(budget.hold(reply.body)))?)
+    Ok(response.body(body)?)
+}
+
+/// A body that counts against a budget until the client has read it.
+pub fn held(api: &Api, body: Vec<u8>) -> Result<Body> {
+    let budget = match body.len() > LARGE_REPLY_BYTES {
+        true => &api.large_replies,
+        false => &api.replies,
+    };
+    ensure!(budget.has_room(), Busy("replies that are still unread"));
+    Ok(budget.hold(body).into())
 }
 
 /// Gives a success its `ETag`, and makes it a 304 if the client has that one.

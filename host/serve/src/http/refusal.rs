@@ -92,7 +92,7 @@ impl IntoResponse for Problem {
     }
 }
 
-fn retry_after(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
+pub fn retry_after(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
     let seconds = match status {
         StatusCode::SERVICE_UNAVAILABLE => "5",
         StatusCode::TOO_MANY_REQUESTS => "1",

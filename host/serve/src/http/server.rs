@@ -61,7 +61,9 @@ pub async fn serve(
         let mut stream = TimeoutStream::new(stream);
         stream.set_write_timeout(Some(STALL_TIME));
         let service = TowerToHyperService::new(router.clone());
-        let connection = http.serve_connection(TokioIo::new(Box::pin(stream)), service);
+        let connection = http
+            .serve_connection(TokioIo::new(Box::pin(stream)), service)
+            .with_upgrades();
         tokio::spawn(async move {
             let _slot = slot;
             connection.await

@@ -31,37 +31,51 @@ pub async fn broadcast(
 }
 
 pub async fn send(wallets: &Wallets, body: Body) -> Result<Value, Problem> {
-    if !wallets.index.posting().may_broadcast {
-        let detail = "this host is read-only: its operator can turn posting on with BROADCAST=true";
-        return Err(Problem::new(
-            StatusCode::METHOD_NOT_ALLOWED,
-            "disabled",
-            detail,
-        ));
-    }
-    let admitted = wallets.broadcasts.admit()?;
-    let (raw, index) = (read_transaction(body).await?, wallets.index.clone());
-    let sent = (wallets.broadcasts.call(move || index.posting().send(raw))).await?;
-    drop(admitted);
-    match wallets.index.posting().settle(sent).await? {
-        Broadcast::Accepted { txid, is_visible } => {
-            Ok(json!({ "txid": txid, "visible": is_visible }))
+    let hex = async { Ok(read_json::<Request>(body, r#"{"hex": "..."}"#).await?.hex) };
+    wallets.broadcast("hex", hex).await
+}
+
+impl Wallets {
+    /// `hex` is read only once the request has been admitted. `name` is what the client calls it.
+    pub async fn broadcast(
+        &self,
+        name: &str,
+        hex: impl Future<Output = Result<String, Problem>>,
+    ) -> Result<Value, Problem> {
+        if !self.index.posting().may_broadcast {
+            let detail =
+                "this host is read-only: its operator can turn posting on with BROADCAST=true";
+            return Err(Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "disabled",
+                detail,
+            ));
         }
-        Broadcast::Rejected(reason) => Err(Problem::new(
-            StatusCode::UNPROCESSABLE_ENTITY,
-            "rejected",
-            reason,
-        )),
+        let admitted = self.broadcasts.admit()?;
+        let (raw, index) = (decode(name, &hex.await?)?, self.index.clone());
+        let sent = (self.broadcasts.call(move || index.posting().send(raw))).await?;
+        drop(admitted);
+        match self.index.posting().settle(sent).await? {
+            Broadcast::Accepted { txid, is_visible } => {
+                Ok(json!({ "txid": txid, "visible": is_visible }))
+            }
+            Broadcast::Rejected(reason) => Err(Problem::new(
+                StatusCode::UNPROCESSABLE_ENTITY,
+                "rejected",
+                reason,
+            )),
+        }
     }
 }
 
-async fn read_transaction(body: Body) -> Result<Vec<u8>, Problem> {
-    let Request { hex } = read_json(body, r#"{"hex": "..."}"#).await?;
+fn decode(name: &str, hex: &str) -> Result<Vec<u8>, Problem> {
     let raw = const_hex::decode(String::from_iter(hex.split_whitespace()))
-        .map_err(|error| Problem::malformed(format!("hex is not hex: {error}")))?;
+        .map_err(|error| Problem::malformed(format!("{name} is not hex: {error}")))?;
     match raw.len() {
         size if size > TRANSACTION_BYTES => Err(too_large()),
-        _ if !is_transaction(&raw) => Err(Problem::malformed("hex is not one whole transaction")),
+        _ if !is_transaction(&raw) => Err(Problem::malformed(format!(
+            "{name} is not one whole transaction"
+        ))),
         _ => Ok(raw),
     }
 }

@@ -16,28 +16,32 @@ use super::body::{read_json, too_large};
 use super::gate::Gate;
 use super::refusal::Problem;
 
-struct Wallets {
+pub struct Wallets {
     index: Index,
     broadcasts: Gate,
     lookups: Gate,
 }
 
-pub fn routes<S>(index: Index) -> Router<S> {
+pub fn routes<S>(wallets: Arc<Wallets>) -> Router<S> {
     let mut router = Router::new()
         .route("/v1/broadcast", post(broadcast::broadcast))
         .route("/v1/coins/{address}", get(coins::coins))
         .route("/v1/raw/{txid}", get(coins::raw_transaction));
-    if index.posting().has_coins() {
+    if wallets.index.posting().has_coins() {
         router = router.merge(psf::routes());
     }
-    router.with_state(Arc::new(Wallets {
-        index,
-        broadcasts: Gate::new(),
-        lookups: Gate::new(),
-    }))
+    router.with_state(wallets)
 }
 
 impl Wallets {
+    pub fn new(index: Index) -> Arc<Self> {
+        Arc::new(Self {
+            index,
+            broadcasts: Gate::new(),
+            lookups: Gate::new(),
+        })
+    }
+
     /// Runs `work`, which asks for coins or transactions, in its turn.
     async fn look_up<T: Send + 'static>(
         &self,
