@@ -116,6 +116,10 @@ impl Schema {
 }
 
 fn errors(code: &'static str, found: &DiagnosticList) -> Vec<Error> {
-    let first = found.iter().take(REPORTED_ERRORS);
+    // The validator drops a field that is unknown, and then finds its parent empty. That is no cause.
+    let (empty, causes): (Vec<_>, Vec<_>) = (found.iter())
+        .partition(|it| it.error.unstable_error_name() == Some("MissingSubselection"));
+    let reported = if causes.is_empty() { empty } else { causes };
+    let first = reported.iter().take(REPORTED_ERRORS);
     first.map(|it| Error::of(code, it.to_json())).collect()
 }

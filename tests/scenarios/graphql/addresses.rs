@@ -6,7 +6,7 @@ use itertools::Itertools;
 use memo_testkit::{Account, Activity, Block, ChainBuilder, ElectrumFault, Host, OutPoint, Txid};
 use serde_json::{Value, json};
 
-use super::{Scene, address, ask, assert_error, hashes, items, people, send};
+use super::{Scene, address, ask, assert_error, hashes, items, newcomer, people, send};
 use crate::support::{POST, one_post, serve, text};
 
 /// Keeps its cursor as Memo's desktop app does: the greatest `seen` so far, and then the greatest txid on the wire.
@@ -63,7 +63,7 @@ impl Wallet {
 
 #[test]
 fn a_history_is_paged_whole_though_one_block_has_more_than_a_page() {
-    let (mut chain, [payer, payee]) = (ChainBuilder::new(1), people());
+    let (mut chain, [payer], payee) = (ChainBuilder::new(1), people(), newcomer());
     let mut paid = BTreeSet::new();
     for count in [3, 1200, 5] {
         paid.extend((0..count).map(|_| chain.tx(&payer).pay(&payee, 600).send()));
@@ -80,7 +80,7 @@ fn a_history_is_paged_whole_though_one_block_has_more_than_a_page() {
 
 #[test]
 fn a_wallet_that_resumes_misses_nothing_whatever_the_times_of_blocks() {
-    let (mut scene, [payer, payee]) = (Scene::new(), people());
+    let (mut scene, [payer], payee) = (Scene::new(), people(), newcomer());
     let (mut rng, mut wallet, mut paid) = (
         fastrand::Rng::with_seed(5),
         Wallet::of(payee),
@@ -118,7 +118,7 @@ fn a_wallet_that_resumes_misses_nothing_whatever_the_times_of_blocks() {
 
 #[test]
 fn a_pending_transaction_keeps_its_time_and_is_not_sent_again() {
-    let (mut scene, [payer, payee]) = (Scene::new(), people());
+    let (mut scene, [payer], payee) = (Scene::new(), people(), newcomer());
     let mut wallet = Wallet::of(payee);
     for _ in 0..3 {
         scene.chain.tx(&payer).pay(&payee, 600).send();
@@ -212,7 +212,7 @@ fn a_busy_payee_does_not_stop_a_wallet_and_is_never_unspent_in_silence() {
 
 #[test]
 fn a_server_that_fails_is_an_error_and_never_an_empty_history() {
-    let (mut scene, [payer, payee]) = (Scene::new(), people());
+    let (mut scene, [payer], payee) = (Scene::new(), people(), newcomer());
     scene.chain.tx(&payer).pay(&payee, 600).send();
     scene.mine();
     let query = format!(

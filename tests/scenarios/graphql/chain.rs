@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use memo_testkit::bitcoin::consensus::encode::serialize_hex;
 use memo_testkit::{
-    Block, ChainBuilder, Host, NodeConfig, SimElectrum, SimNode, SimPeer, Token, Tx, TxIndex, Txid,
+    Block, ChainBuilder, Coin, Host, NodeConfig, OutPoint, Signer, SimElectrum, SimNode, SimPeer,
+    Token, Tx, TxIndex, Txid,
 };
 use serde_json::{Value, json};
 
@@ -119,7 +120,7 @@ fn without_txindex_a_transaction_is_found_by_its_block_or_the_error_says_what_is
     let host = Host::synced(&node);
     let query = format!(
         r#"{{ tx(hash: "{}") {{ hash }} block_newest {{ height }} }}"#,
-        chain.tip().txs()[0].txid()
+        chain.blocks()[2].txs()[0].txid()
     );
     let reply = send(&host, &query, json!({}));
     assert_error(&reply, "notFound", "txindex=1, or ELECTRUM");
@@ -213,11 +214,17 @@ fn a_cash_tokens_coin_has_an_address_only_for_a_client_that_knows_them() {
 #[test]
 fn broadcast_sends_in_order_and_a_refusal_has_the_reason() {
     let mut scene = Scene::of(ChainBuilder::new(1), |host| host.with("BROADCAST", true));
+    let (signer, [payer]) = (Signer::new(1), people());
+    let funding = scene.chain.tx(&payer).output(9000, &signer.script()).send();
+    scene.mine();
+    let mut coin = scene.chain.coin(funding, 0);
     let [parent, child, _, orphan] = ["one", "two", "three", "four"].map(|text| {
-        let txid = scene
-            .chain
-            .memo(&people::<1>()[0], POST, &[text.as_bytes()]);
-        scene.chain.transaction(txid)
+        let post = signer.post(coin, text);
+        coin = Coin {
+            outpoint: OutPoint::new(post.txid(), 1),
+            sats: coin.sats - 500,
+        };
+        post
     });
     let broadcast = |host: &Host, a: &Tx, b: &Tx| {
         let query =

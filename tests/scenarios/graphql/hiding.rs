@@ -71,7 +71,12 @@ fn what_is_hidden_shows_nowhere() {
     assert_eq!(leaks(&scene), [true; 8]);
     scene
         .host
-        .run(&["hide", &guest.address("bchreg"), &hidden[9].to_string()])
+        .run(&[
+            "hide",
+            "add",
+            &guest.address("bchreg"),
+            &hidden[9].to_string(),
+        ])
         .text();
     assert_eq!(leaks(&scene), [false; 8]);
 

@@ -5,7 +5,7 @@ use memo_testkit::script::{displayed, wire};
 use memo_testkit::{ChainBuilder, Forgery, Txid};
 use serde_json::{Value, json};
 
-use super::{Scene, address, assert_error, date, hashes, items, people, send};
+use super::{Scene, address, assert_error, date, hashes, items, newcomer, people, send};
 use crate::support::{POST, alice, text};
 
 #[test]
@@ -107,7 +107,7 @@ fn lists_have_their_usual_and_their_greatest_lengths() {
 
 #[test]
 fn what_is_empty_is_null_where_go_has_it_so() {
-    let (nobody, unknown) = (address(people::<9>()[8]), "ab".repeat(32));
+    let (nobody, unknown) = (address(newcomer()), "ab".repeat(32));
     let found = Scene::new().ask(&format!(
         r#"{{ posts_newest {{ text }} posts(txHashes: ["{unknown}"]) {{ text }} none: profiles {{ address }}
             room(name: "x") {{ name posts {{ text }} followers {{ name }} }}

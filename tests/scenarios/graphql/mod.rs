@@ -136,6 +136,11 @@ fn date(time: u32) -> String {
     time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
 
+/// An account that the chain's first block does not fund.
+fn newcomer() -> Account {
+    Account::new(100)
+}
+
 fn people<const N: usize>() -> [Account; N] {
     std::array::from_fn(|it| Account::new(it as u32))
 }

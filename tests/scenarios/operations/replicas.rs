@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use memo_testkit::{ChainBuilder, Host, Timeline, Txid, free_port, skip};
+use memo_testkit::{ChainBuilder, GraphSocket, Host, Timeline, Txid, free_port, skip};
 
 use crate::support::{POST, alice, mine_post, serve, txids};
 
@@ -81,7 +81,7 @@ fn proxy(replicas: &mut [Host; 2]) -> Option<(Host, u16, Nginx)> {
 }
 
 #[test]
-fn it_offers_http_2_and_serves_under_a_path() {
+fn it_offers_http_2_and_websockets_and_serves_under_a_path() {
     let mut chain = ChainBuilder::new(4);
     chain.memo(&alice(), 0x0c, &[b"a/b", b"on topic"]);
     chain.mine();
@@ -101,6 +101,10 @@ fn it_offers_http_2_and_serves_under_a_path() {
     assert_eq!(client.get("/memo").status, 301);
     assert_eq!(client.get("/memo/").body, replicas[0].get("/").body);
     assert_eq!(client.get("/memo/metrics").status, 404);
+
+    let mut socket = GraphSocket::newer(&client);
+    socket.subscribe("{ posts_newest { text } }");
+    assert_eq!(socket.next_data()["posts_newest"][0]["text"], "on topic");
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn every_spelling_names_one_account() {
         }
         assert_eq!(Address::from_script(&p2pkh(OWNER), network), Some(address));
         assert_eq!(address.script(), p2pkh(OWNER));
+        assert_eq!(address.to_base58(), Some(legacy(version)));
     }
 }
 
@@ -47,6 +48,7 @@ fn script_addresses_are_not_accounts() {
         let address = Address::from_script(&script, Mainnet).unwrap();
         assert_eq!((address.key_hash(), address.hash()), (None, hash));
         assert_eq!(address.script(), script);
+        assert_eq!(address.to_base58().is_some(), hash.len() == 20);
         assert_eq!(
             Ok(address.to_string()),
             cashaddr::encode("bitcoincash", 1, hash)
@@ -57,6 +59,9 @@ fn script_addresses_are_not_accounts() {
     }
     let address = Address::from_script_hash(OWNER.0, Regtest);
     assert_eq!(Address::parse(&legacy(0xc4), Regtest), Ok(address));
+    assert_eq!(address.to_base58(), Some(legacy(0xc4)));
+    let on_mainnet = Address::from_script_hash(OWNER.0, Mainnet);
+    assert_eq!(on_mainnet.to_base58(), Some(legacy(0x05)));
 }
 
 #[test]
