@@ -10,7 +10,7 @@ use crate::support::{POST, digest, mine_state_edges, serve};
 use crate::tokens::with_tokens;
 
 /// The state version, and the digests of the recorded story and of the seeded chains.
-const PINNED: [(u64, &[&str]); 3] = [
+const PINNED: [(u64, &[&str]); 4] = [
     (
         1,
         &[
@@ -33,12 +33,26 @@ const PINNED: [(u64, &[&str]); 3] = [
             "588abc49c6f7c49c48bbfbf2e6bb84f401495ca9b60f47cc6fb5c2f864b23cbd",
         ],
     ),
+    (
+        4,
+        &[
+            "eb57864b5e6482bcdf66d39cf0ee3b9d547de1001d0b7102686692cb176a46bc",
+            "ca43de633c7c9fc941231e704f52db564c88e24d1aaffbc1c80e98ebe5c334d9",
+            "588abc49c6f7c49c48bbfbf2e6bb84f401495ca9b60f47cc6fb5c2f864b23cbd",
+        ],
+    ),
 ];
 
-const PINNED_WITH_TOKENS: [(u64, &str); 1] = [(
-    3,
-    "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
-)];
+const PINNED_WITH_TOKENS: [(u64, &str); 2] = [
+    (
+        3,
+        "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
+    ),
+    (
+        4,
+        "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
+    ),
+];
 
 fn tags_and_links() -> ChainBuilder {
     let mut chain = ChainBuilder::new(7);

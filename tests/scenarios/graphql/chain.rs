@@ -109,7 +109,11 @@ fn so_do_peers_and_an_electrum_server() {
 
 #[test]
 fn without_txindex_a_transaction_is_found_by_its_block_or_the_error_says_what_is_needed() {
-    let chain = mixed(ChainBuilder::new(1));
+    // A node finds a transaction with an unspent output by itself.
+    let (mut chain, [alice]) = (ChainBuilder::new(1), people());
+    let spent = chain.tx(&alice).send();
+    chain.mine();
+    let chain = mixed(chain);
     let node = SimNode::start(
         NodeConfig {
             txindex: TxIndex::Off,
@@ -118,10 +122,7 @@ fn without_txindex_a_transaction_is_found_by_its_block_or_the_error_says_what_is
         chain.blocks(),
     );
     let host = Host::synced(&node);
-    let query = format!(
-        r#"{{ tx(hash: "{}") {{ hash }} block_newest {{ height }} }}"#,
-        chain.blocks()[2].txs()[0].txid()
-    );
+    let query = format!(r#"{{ tx(hash: "{spent}") {{ hash }} block_newest {{ height }} }}"#);
     let reply = send(&host, &query, json!({}));
     assert_error(&reply, "notFound", "txindex=1, or ELECTRUM");
     assert_eq!(

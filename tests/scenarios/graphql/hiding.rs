@@ -83,9 +83,9 @@ fn what_is_hidden_shows_nowhere() {
     let mut socket = GraphSocket::newer(&scene.host);
     socket.subscribe("subscription { posts { text } }");
     scene.wait_for_subscribers(1);
-    scene.chain.memo(&guest, POST, &[secret]);
-    scene.relay();
-    scene.chain.memo(&host, POST, &[b"after"]);
-    scene.relay();
+    for (author, text) in [(guest, &secret[..]), (host, b"after")] {
+        let txid = scene.chain.memo(&author, POST, &[text]);
+        scene.node.add_to_mempool(&scene.chain.transaction(txid));
+    }
     assert_eq!(socket.next_data(), json!({ "posts": { "text": "after" } }));
 }
