@@ -1,4 +1,4 @@
-# Each target does its own set-up; scripts/with-setup and scripts/with-node say what that is.
+# Each target does its own set-up; the scripts named scripts/with-* say what that is.
 # `make build ROCKSDB=source` compiles RocksDB in, for a binary that can be copied elsewhere.
 
 export ROCKSDB
@@ -36,13 +36,13 @@ demo:
 test: test-rust test-js
 
 test-rust:
-	$(CARGO) test --release $(SCOPE) --no-fail-fast
+	scripts/with-postgres $(CARGO) test --release $(SCOPE) --no-fail-fast
 
 test-js: build
 	$(NODE) --browser npm test
 
 bench: bench-js
-	$(CARGO) bench $(SCOPE) --bench benchmarks
+	scripts/with-postgres $(CARGO) bench $(SCOPE) --bench benchmarks
 
 bench-js: build
 	$(NODE) npm run --silent bench

@@ -27,7 +27,11 @@ await stage.mine();
 test('graphql-request asks by POST and by GET, and throws the errors', async () => {
   const query = `query ($hashes: [Hash!]) {
     posts(txHashes: $hashes) { text likes { tip } lock { profile { name { name } } } } }`;
-  const post = { text: 'hello', likes: [{ tip: 700 }], lock: { profile: { name: { name: 'Alice' } } } };
+  const post = {
+    text: 'hello',
+    likes: [{ tip: 700 }],
+    lock: { profile: { name: { name: 'Alice' } } },
+  };
   for (const each of [client, new GraphQLClient(url, { method: 'GET' })]) {
     assert.deepEqual(await each.request(query, { hashes: [root] }), { posts: [post] });
   }
@@ -36,25 +40,41 @@ test('graphql-request asks by POST and by GET, and throws the errors', async () 
 });
 
 test('graphql-ws runs a query and a subscription on one socket', async (t) => {
-  const socket = createClient({ url: url.replace('http', 'ws'), webSocketImpl: WebSocket, keepAlive: 50 });
+  const socket = createClient({
+    url: url.replace('http', 'ws'),
+    webSocketImpl: WebSocket,
+    keepAlive: 50,
+  });
   t.after(() => socket.dispose());
   const posts = socket.iterate({ query: 'subscription { posts { text status } }' });
   const first = posts.next();
   while ((await (await fetch(`${stage.url}/v1/status`)).json()).subscribers === 0) await sleep(10);
 
   const answers = [];
-  for await (const { data } of socket.iterate({ query: '{ block_newest { height } }' })) answers.push(data);
+  for await (const { data } of socket.iterate({ query: '{ block_newest { height } }' }))
+    answers.push(data);
   assert.deepEqual(answers, [{ block_newest: { height: 2 } }]);
   await stage.post(1, 'live');
   assert.deepEqual((await first).value.data, { posts: { text: 'live', status: 'PENDING' } });
   await stage.mine();
-  assert.deepEqual((await posts.next()).value.data, { posts: { text: 'live', status: 'CONFIRMED' } });
-  await assert.rejects(socket.iterate({ query: 'subscription { x }' }).next(), ([it]) => /`x`/.test(it.message));
+  assert.deepEqual((await posts.next()).value.data, {
+    posts: { text: 'live', status: 'CONFIRMED' },
+  });
+  await assert.rejects(socket.iterate({ query: 'subscription { x }' }).next(), ([it]) =>
+    /`x`/.test(it.message),
+  );
 });
 
 test('graphql-js builds a valid schema, for which the examples of the docs and the page are right', async () => {
-  const options = { specifiedByUrl: true, directiveIsRepeatable: true, schemaDescription: true, inputValueDeprecation: true };
-  const schema = graphql.buildClientSchema(await client.request(graphql.getIntrospectionQuery(options)));
+  const options = {
+    specifiedByUrl: true,
+    directiveIsRepeatable: true,
+    schemaDescription: true,
+    inputValueDeprecation: true,
+  };
+  const schema = graphql.buildClientSchema(
+    await client.request(graphql.getIntrospectionQuery(options)),
+  );
   assert.deepEqual(graphql.validateSchema(schema), []);
 
   const docs = readFileSync(`${ROOT}docs/graphql.md`, 'utf8').matchAll(/```graphql\n(.*?)```/gs);

@@ -21,6 +21,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("scale", scale::measure),
     ("queries", scale::queries::measure),
     ("graphql", scale::graphql::measure),
+    ("postgres", scale::postgres::measure),
     ("tokens", catch_up::tokens::measure),
     ("holders", scale::holders::measure),
 ];

@@ -16,6 +16,7 @@ mod operations;
 mod p2p;
 mod page;
 mod plugins;
+mod postgres;
 mod posting;
 mod proofs;
 mod queries;

@@ -33,6 +33,7 @@ mod mainnet;
 mod node;
 pub mod p2p;
 pub mod plugins;
+mod postgres;
 mod proof;
 mod real_electrum;
 mod real_node;
@@ -47,6 +48,7 @@ mod tx;
 
 pub use bitcoin::{self, BlockHash, OutPoint, Txid};
 
+pub use self::postgres::{Exporter, Postgres};
 pub use self::proof::check_proof;
 pub use block::Block;
 pub use builder::{Account, Activity, ChainBuilder, Crowd, Forgery, Language, Market, TxBuilder};

@@ -17,7 +17,9 @@ test('the explorer runs queries, keeps their digits, and loads nothing from else
   await press(page, 'Run');
   await shows(result, '"text": "<img src=x onerror=alert(1)>, {\\"a\\":1}"');
 
-  await page.getByLabel('Query').fill('query ($id: Hash!) { tx(hash: $id) { outputs { slp { amount } } } }');
+  await page
+    .getByLabel('Query')
+    .fill('query ($id: Hash!) { tx(hash: $id) { outputs { slp { amount } } } }');
   await page.getByLabel('Variables').fill('{ id }');
   await press(page, 'Run');
   await shows(result, 'the variables are not JSON');
@@ -28,7 +30,10 @@ test('the explorer runs queries, keeps their digits, and loads nothing from else
   const schema = page.getByRole('region', { name: 'Schema' });
   await follow(schema, 'Room');
   await shows(schema.getByRole('listitem'), 'Every follow and unfollow.');
-  assert.deepEqual(page.requested.filter((url) => !url.startsWith(stage.url)), []);
+  assert.deepEqual(
+    page.requested.filter((url) => !url.startsWith(stage.url)),
+    [],
+  );
 });
 
 test('it follows a subscription until it is stopped, on a phone too', async (t) => {

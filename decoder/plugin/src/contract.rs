@@ -6,8 +6,8 @@ use memo_decoder::Txid;
 
 pub use self::bindings::memo::plugin::state::{Range, Row, View};
 pub use self::bindings::memo::plugin::types::{
-    Block, Context, Event, GraphBatch, GraphField, GraphValue, KeyKind, Manifest, Network, Request,
-    Response, SpentOutput, Subscription, Transaction, Write,
+    ActionRow, Block, Context, Event, GraphBatch, GraphField, GraphValue, KeyKind, Manifest,
+    Network, Request, Response, SpentOutput, Subscription, TableLayout, Transaction, Write,
 };
 
 pub const VERSION: u32 = 1;

@@ -103,6 +103,20 @@ macro_rules! export_plugin {
                 }
             }
 
+            impl wit::bindings::exports::memo::plugin::tables::Guest for Exports {
+                fn layout() -> wit::TableLayout {
+                    <$plugin as $crate::Plugin>::layout()
+                }
+
+                fn rows(
+                    network: wit::Network,
+                    transactions: Vec<wit::Transaction>,
+                ) -> Vec<Vec<wit::ActionRow>> {
+                    let rows = |it| <$plugin as $crate::Plugin>::rows(&wit::Host, network, it);
+                    transactions.iter().map(rows).collect()
+                }
+            }
+
     $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
         };
     };

@@ -62,6 +62,7 @@
 //! | [`custom`] | Actions that Memo does not have |
 //! | [`http`], [`events`] | Requests and replies; events and their filters |
 //! | [`graph`] | GraphQL's schema and resolvers |
+//! | [`tables`] | Rows, views and columns for exports |
 //!
 //! `docs/plugins.md` in the repository says how to build a plugin and swap it in.
 
@@ -80,6 +81,7 @@ pub mod http;
 pub mod index;
 mod psf;
 pub mod store;
+pub mod tables;
 pub mod testing;
 mod v1;
 
@@ -92,8 +94,8 @@ use memo_decoder::{DecodedTransaction, MEMO_PREFIX, slp};
 pub use serde_json;
 
 use crate::contract::{
-    Context, Event, GraphValue, Manifest, Network, Request, Response, Subscription, Transaction,
-    Write,
+    ActionRow, Context, Event, GraphValue, Manifest, Network, Request, Response, Subscription,
+    TableLayout, Transaction, Write,
 };
 use crate::http::{Query, Refusal};
 use crate::index::tokens;
@@ -192,6 +194,19 @@ pub trait Plugin {
     /// The events that a GraphQL subscription wants. `selected` has the paths of the fields under it.
     fn watch(field: &graph::Field, selected: &[String]) -> Result<Subscription, String> {
         graph::watch(field, selected)
+    }
+
+    /// The SQL views and indexes, and the columns of CSV.
+    fn layout() -> TableLayout {
+        tables::layout()
+    }
+
+    /// A mined transaction's rows for SQL: Memo's actions, and any others that [`Self::announce`] has.
+    /// `store` is empty.
+    fn rows(store: &dyn Store, network: Network, transaction: &Transaction) -> Vec<ActionRow> {
+        tables::rows(network, transaction, |context| {
+            Self::announce(store, context, transaction)
+        })
     }
 
     fn decode(network: Network, raw: &[u8]) -> Result<String, String> {

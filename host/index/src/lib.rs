@@ -17,6 +17,7 @@ mod listener;
 mod maintenance;
 mod mempool;
 mod posting;
+mod priority;
 mod proofs;
 mod status;
 mod update;
@@ -24,12 +25,13 @@ mod view;
 mod write_buffer;
 
 pub use bitcoin::{BlockHash, OutPoint, Txid, consensus, hashes};
+pub use memo_primitives::BlockId;
 pub use memo_source::{Coin, SourceError, ZmqState};
 pub use memo_store::DiskUse;
 
 pub use self::commands::{
     Command, Hiding, Message, OpenFolder, PluginFile, ReadCommand, Sample, Selection, SendMessage,
-    execute_offline, verify,
+    execute_offline, protocol, verify,
 };
 pub use self::events::{
     CatchUp, Change, Counted, EventId, Frames, PIECE_BYTES, Resume, Step, Subscription,

@@ -11,12 +11,14 @@ pub mod limits;
 mod plugin;
 mod reservation;
 mod state;
+mod tables;
 mod tags;
 mod validate;
 
 pub use self::contract::state::View as StateView;
 pub use self::contract::types::{
-    Block, Context, GraphBatch, GraphField, GraphValue, Network, Request, Response, Transaction,
+    ActionRow, Block, Context, GraphBatch, GraphField, GraphValue, Network, Request, Response,
+    TableLayout, Transaction,
 };
 pub use self::engine::{BuiltIn, Sandbox};
 pub use self::graph::GraphSession;

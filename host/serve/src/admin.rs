@@ -23,6 +23,11 @@ enum Line {
     End(Result<(), String>),
 }
 
+/// The error of a command whose host has gone before its end.
+#[derive(Debug, thiserror::Error)]
+#[error("the host stopped before this was done; a swap or rescan goes on when it starts again")]
+pub struct HostStopped;
+
 /// The caller must have claimed `folder`.
 pub fn listen(folder: &Path) -> Result<UnixListener> {
     bind(folder).with_context(|| format!("cannot create {}", folder.join(SOCKET).display()))
@@ -106,8 +111,7 @@ pub fn connect(folder: &Path) -> Result<Option<UnixStream>> {
 }
 
 pub fn ask(stream: &UnixStream, command: &Command, send: SendMessage) -> Result<()> {
-    write_line(stream, command)
-        .map_err(|error| anyhow!("the host did not take the command: {error}"))?;
+    write_line(stream, command).map_err(|_| HostStopped)?;
     for line in BufReader::new(stream).lines().map_while(Result::ok) {
         match serde_json::from_str(&line) {
             Ok(Line::Message(message)) => send(message)?,
@@ -115,7 +119,7 @@ pub fn ask(stream: &UnixStream, command: &Command, send: SendMessage) -> Result<
             Err(_) => break,
         }
     }
-    bail!("the host stopped before this was done; a swap or rescan goes on when it starts again")
+    bail!(HostStopped)
 }
 
 fn write_line(mut stream: &UnixStream, message: &impl Serialize) -> Result<()> {

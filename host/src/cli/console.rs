@@ -31,6 +31,7 @@ pub fn showing(work: impl FnOnce(SendMessage) -> Result<()>) -> Result<()> {
         match message {
             Message::Output(text) => io::stdout().write_all(text.as_bytes())?,
             Message::Remark(text) => eprintln!("{text}"),
+            Message::Change(_) => bail!("the host has sent rows that nobody asked for"),
             Message::Progress {
                 doing,
                 first,

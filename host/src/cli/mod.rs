@@ -2,6 +2,7 @@
 
 mod console;
 mod decode;
+mod export;
 mod logging;
 mod scaffold;
 mod status;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use indicatif::MultiProgress;
-use memo_index::{self as index, Hiding, PluginFile, ReadCommand, Selection};
+use memo_index::{self as index, Hiding, PluginFile, ReadCommand};
 use memo_store::Backups;
 use tracing::{info, warn};
 
@@ -53,8 +54,8 @@ enum Command {
     Hide(HideCommand),
     /// Print a hash of the confirmed state, which is equal on hosts that agree
     Digest,
-    /// Print confirmed actions as JSON Lines
-    Export(ExportArguments),
+    /// Print confirmed actions as JSON Lines or CSV, or keep them in PostgreSQL
+    Export(export::Arguments),
     /// Make a backup in a new folder, while the host serves or is stopped
     Backup {
         #[arg(value_parser = paths::absolute_parser())]
@@ -120,21 +121,6 @@ struct Candidate {
     /// The plugin that came with this binary
     #[arg(long)]
     built_in: bool,
-}
-
-#[derive(Args)]
-struct ExportArguments {
-    /// The first height [default: the start of the index]
-    #[arg(long, value_name = "HEIGHT", alias = "from-height")]
-    from: Option<u32>,
-
-    /// The last height [default: the tip]
-    #[arg(long, value_name = "HEIGHT", alias = "to-height")]
-    to: Option<u32>,
-
-    /// Only these kinds of action, such as post,reply
-    #[arg(long, value_delimiter = ',', alias = "action")]
-    kind: Vec<String>,
 }
 
 pub fn main() -> ExitCode {
@@ -205,9 +191,7 @@ fn dispatch(command: Command, settings: &Settings, bars: &MultiProgress) -> Resu
         })
         .into(),
         Command::Digest => ReadCommand::Digest.into(),
-        Command::Export(ExportArguments { from, to, kind }) => {
-            ReadCommand::Export(Selection { from, to, kind }).into()
-        }
+        Command::Export(arguments) => return export::run(arguments, settings),
         Command::Backup { destination } => ReadCommand::Backup(destination).into(),
     };
     console::run(settings, command)

@@ -127,6 +127,11 @@ pub struct Settings {
     #[arg(long, env, global = true, default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_pending: u32,
 
+    /// The password for `export --to postgres://`, where the URL has none
+    #[arg(long, env, global = true, allow_hyphen_values = true)]
+    #[arg(hide_env_values = true, hide_default_value = true)]
+    pub pgpassword: Option<String>,
+
     /// The most clients of /v1/events and of GraphQL's WebSocket at once
     #[arg(long, env, global = true, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     pub max_subscribers: u32,

@@ -3,6 +3,7 @@
 pub mod graphql;
 mod handlers;
 pub mod holders;
+pub mod postgres;
 pub mod queries;
 mod reads;
 
@@ -21,7 +22,7 @@ const MEGABYTE: f64 = 1e6;
 
 struct Loaded {
     host: Host,
-    _node: SimNode,
+    node: SimNode,
 }
 
 struct Swaps {
@@ -99,7 +100,7 @@ fn load(actions: usize, language: &Language) -> Loaded {
         sizes().max().unwrap() as f64 / MEGABYTE,
         started.elapsed()
     );
-    Loaded { host, _node: node }
+    Loaded { host, node }
 }
 
 /// Tells the database's size once that has stayed the same for a while.

@@ -1,6 +1,6 @@
 //! A real node and a real Electrum server. `BITCOIND` and `ELECTRUMX` name them.
 
-use memo_testkit::{ChainBuilder, GraphSocket, Host, RealElectrum, RealNode};
+use memo_testkit::{Account, ChainBuilder, GraphSocket, Host, RealElectrum, RealNode};
 use serde_json::json;
 
 use super::addresses::assert_spends;
@@ -13,7 +13,10 @@ fn blocks_histories_and_payments_are_those_of_the_chain() {
     if RealElectrum::is_missing() {
         return;
     }
-    let mut chain = mixed(ChainBuilder::with_mined_money(1));
+    let (mut chain, payer) = (ChainBuilder::with_mined_money(1), Account::signing(20));
+    // The node checks the signatures of the last block.
+    chain.tx(&payer).send();
+    let mut chain = mixed(chain);
     let (real, accounts) = (RealNode::holding(&chain, &["-txindex"]), people::<2>());
     let (bare, server) = (RealNode::holding(&chain, &[]), RealElectrum::beside(&real));
     let mut hosts = [
@@ -41,7 +44,7 @@ fn blocks_histories_and_payments_are_those_of_the_chain() {
     hosts[0].wait_for("the subscriber", |it| {
         (it.status()["subscribers"] == 1).then_some(())
     });
-    let hash = chain.tx(&accounts[0]).pay(&accounts[1], 600).send();
+    let hash = chain.tx(&payer).pay(&accounts[1], 600).send();
     real.submit(&chain.mine());
     let mut message = socket.next_data();
     // The server may have the block before the host has.

@@ -1,12 +1,15 @@
 //! `export`.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use memo_testkit::{ChainBuilder, Host};
+use memo_testkit::plugins::first_release;
+use memo_testkit::script::wire;
+use memo_testkit::{Account, ChainBuilder, Host};
 use serde_json::Value;
 
-use crate::support::{POST, SET_NAME, alice, assert_mentions, mine_post, serve, text};
+use crate::support::{POST, SET_NAME, alice, assert_mentions, mine_post, serve, swap, text};
 
 #[track_caller]
 fn export(host: &Host, flags: &[&str]) -> Vec<String> {
@@ -39,6 +42,10 @@ fn confirmed_actions_are_selected_by_height_and_kind_with_or_without_a_host() {
         assert_eq!(export(host, &["--from", "4", "--to", "999"]), all[3..]);
         assert_eq!(export(host, &["--kind", "setName,like"]), all[1..2]);
         assert_eq!(export(host, &["--from", "17"]), all[..0]);
+        assert_eq!(
+            export(host, &["--from-height", "3", "--to-height", "3"]),
+            all[1..3]
+        );
         let action = host.run(&["export", "--to", "2"]).json();
         assert_eq!(action["txid"], first.to_string());
         assert_eq!(action["text"], "two\nlines");
@@ -87,4 +94,60 @@ fn a_mistyped_folder_is_not_created() {
         assert_mentions(host.run(command).error(), &["holds no index"]);
     }
     assert!(!host.data_dir().exists());
+}
+
+#[test]
+fn csv_keeps_every_text_as_text() {
+    let texts: [(&[u8], &str); 9] = [
+        (b"=1+1", "'=1+1"),
+        (b" @SUM(A1)", "' @SUM(A1)"),
+        (b"+1", "'+1"),
+        (b"\t-1", "'\t-1"),
+        (b"'tis", "''tis"),
+        (b"a = \"b\",\r\nc", "a = \"b\",\r\nc"),
+        ("🌿".as_bytes(), "🌿"),
+        (b"a\0b", "a\u{fffd}b"),
+        (b"\xff", "\u{fffd}"),
+    ];
+    let mut chain = ChainBuilder::new(1);
+    chain.memo(&alice(), SET_NAME, &[b"=cmd()"]);
+    chain.set_clock(1_709_294_400);
+    let posts = texts.map(|(bytes, _)| {
+        let txid = chain.memo(&alice(), 0x0c, &[b"-topic", bytes]);
+        chain.mine();
+        txid
+    });
+    chain
+        .tx(&Account::new(1))
+        .memo(0x04, &[&wire(posts[0])])
+        .pay(&alice(), 700)
+        .send();
+    chain.mine();
+    let host = Host::synced(&serve(&chain));
+    let read = |kind: &str| {
+        let outcome = host.run(&["export", "--format", "csv", "--kind", kind]);
+        let file = outcome.text().strip_prefix('\u{feff}').unwrap();
+        let rows = csv::Reader::from_reader(file.as_bytes()).into_deserialize();
+        rows.collect::<Result<Vec<HashMap<String, String>>, _>>()
+            .unwrap()
+    };
+
+    let rows = read("topicMessage");
+    assert!(rows.iter().map(|it| &it["text"]).eq(texts.map(|it| it.1)));
+    assert!(
+        rows.iter()
+            .all(|it| it["topic"] == "'-topic" && it["author_name"] == "'=cmd()")
+    );
+    assert_eq!(
+        [0, 7, 8].map(|it| &*rows[it]["text_hex"]),
+        ["", "610062", "ff"]
+    );
+    assert_eq!(rows[0]["time"], "2024-03-01 12:00:00");
+    let like = &read("like")[0];
+    assert_eq!(
+        [&like["reference"], &like["satoshis"]],
+        [&posts[0].to_string(), "700"]
+    );
+    swap(&host, &first_release());
+    assert_eq!(read("topicMessage"), rows);
 }

@@ -44,7 +44,9 @@ async function run() {
     const params = { query: query.value, variables: readVariables() };
     if (isSubscription) await subscribe(params, show, own.signal);
     else show(await post(params, own.signal));
-    outcome = isSubscription ? 'Ended' : `Answered in ${Math.round(performance.now() - started)} ms`;
+    outcome = isSubscription
+      ? 'Ended'
+      : `Answered in ${Math.round(performance.now() - started)} ms`;
   } catch (error) {
     outcome = `Failed: ${error instanceof Error ? error.message : error}`;
   }

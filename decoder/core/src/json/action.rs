@@ -33,7 +33,8 @@ impl<'a> DecodedAction<'a> {
         })
     }
 
-    pub(super) fn resolving(
+    /// As [`Self::new`], where the caller knows whom a `send` to a hash pays.
+    pub fn resolving(
         vout: u32,
         action: Action<'a>,
         network: Network,

@@ -56,6 +56,9 @@ pub fn announce(store: &dyn Store, context: &Context, transaction: &Transaction)
     let Admitted {
         entries, subject, ..
     } = admit(transaction);
+    if entries.is_empty() {
+        return Vec::new();
+    }
     let mut actions: BTreeMap<_, _> = (decode(&query, transaction).actions.into_iter())
         .map(|mut action| (action.remove("vout").and_then(|vout| vout.as_u64()), action))
         .collect();

@@ -68,7 +68,7 @@ impl Counts {
 }
 
 /// Comes before the handlers, so that their tips fall on the right day.
-pub fn count(batch: &mut Batch, entries: &[Entry]) {
+pub fn count(batch: &mut Batch, entries: &[Entry], subject: Option<u32>) {
     let Some(first) = entries.first().filter(|it| !it.pending) else {
         return;
     };
@@ -76,6 +76,8 @@ pub fn count(batch: &mut Batch, entries: &[Entry]) {
     for entry in entries {
         added.actions += 1;
         match entry.action() {
+            // Its txid names another post, so no feed has it.
+            Action::PollCreate { .. } if subject != Some(entry.position.vout) => {}
             Action::Post { .. }
             | Action::TopicMessage { .. }
             | Action::Repost { .. }

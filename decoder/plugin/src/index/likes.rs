@@ -50,10 +50,10 @@ pub struct Tipping<'a> {
 }
 
 #[derive(Default)]
-struct Payments {
-    by_payee: BTreeMap<KeyHash, u64>,
+pub(crate) struct Payments {
+    pub by_payee: BTreeMap<KeyHash, u64>,
     /// Whether the transaction has several likes.
-    are_shared: bool,
+    pub are_shared: bool,
 }
 
 impl<'a> Tipping<'a> {
@@ -65,7 +65,7 @@ impl<'a> Tipping<'a> {
         }
     }
 
-    fn for_next_like(&mut self, liker: KeyHash) -> Option<&Payments> {
+    pub(crate) fn for_next_like(&mut self, liker: KeyHash) -> Option<&Payments> {
         self.likes += 1;
         (self.likes <= TIPPING_LIKES)
             .then(|| &*(self.payments).get_or_insert_with(|| Payments::of(self.raw, liker)))

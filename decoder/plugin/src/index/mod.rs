@@ -49,7 +49,7 @@ pub fn apply(batch: &mut Batch, transaction: &Transaction) {
         subject,
     } = admission::admit(transaction);
     rejections::record(batch, transaction, &rejections);
-    days::count(batch, &entries);
+    days::count(batch, &entries, subject);
     let mut tipping = Tipping::new(&transaction.raw);
     for entry in &entries {
         let is_subject = subject == Some(entry.position.vout);

@@ -54,6 +54,10 @@ impl TargetId {
     pub fn of(txid: Txid) -> Self {
         Self(txid.min(txid.reversed()))
     }
+
+    pub(crate) fn txid(self) -> Txid {
+        self.0
+    }
 }
 
 impl Target {

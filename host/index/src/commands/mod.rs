@@ -20,7 +20,9 @@ use memo_store::{Chain, Store};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-pub use self::export::Selection;
+pub use self::export::lines::Selection;
+pub use self::export::protocol;
+use self::export::protocol::{ChangePart, ChangesRequest};
 pub use self::hide::Hiding;
 pub use self::offline::execute_offline;
 pub use self::running::CommandRunner;
@@ -51,6 +53,8 @@ pub enum ReadCommand {
     Check(PluginFile),
     Digest,
     Export(Selection),
+    ExportCsv(Selection),
+    Changes(ChangesRequest),
     Backup(PathBuf),
     Hide(Hiding),
 }
@@ -75,6 +79,8 @@ pub enum Message {
     Output(String),
     /// For standard error.
     Remark(String),
+    /// For a database's exporter.
+    Change(ChangePart),
     Progress {
         doing: String,
         first: u32,
@@ -123,7 +129,15 @@ impl OpenFolder {
             ReadCommand::Hide(hiding) => hide::run(&self.store, &hiding, send),
             ReadCommand::Digest => digest::run(&*view(send)?, send),
             ReadCommand::Export(selection) => {
-                export::run(&view(send)?.unfiltered().into(), &selection, send)
+                export::lines::run(&view(send)?.unfiltered().into(), &selection, None, send)
+            }
+            ReadCommand::ExportCsv(selection) => {
+                let view = view(send)?.unfiltered();
+                let csv = export::Csv::of(&view.plugin, &self.sandbox)?;
+                export::lines::run(&view.into(), &selection, Some(csv), send)
+            }
+            ReadCommand::Changes(request) => {
+                export::changes::run(view(send)?, request.cursor, send)
             }
         }
     }

@@ -11,6 +11,7 @@ use memo_source::Source;
 use memo_store::Chain;
 use parking_lot::Mutex;
 
+use super::export::changes;
 use super::{
     Command, Hiding, Message, OpenFolder, ReadCommand, SendMessage, hide, progress, rescan, swap,
 };
@@ -65,6 +66,12 @@ impl CommandRunner {
             Command::Read(ReadCommand::Hide(hiding)) if !matches!(hiding, Hiding::List) => {
                 self.hide(&hiding, send)
             }
+            Command::Read(ReadCommand::Changes(request)) if request.follow => changes::follow(
+                &self.served,
+                &self.folder.store.archive,
+                request.cursor,
+                send,
+            ),
             Command::Read(reading) => {
                 self.folder
                     .read(reading, |send| self.view_at_tip(send), send)

@@ -19,7 +19,6 @@ use super::scan::{self, Rescanner};
 /// How soon a step that failed is tried again, in case the cause has passed.
 pub const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 /// On a machine that is kept busy, a replay gets about a tenth of a core.
-const NICENESS: i32 = 10;
 /// Steps are long because each ends by waiting for its writes. A crash loses one step at most.
 const LONG_STEP_TIME: Duration = Duration::from_secs(10);
 
@@ -128,11 +127,7 @@ impl Replay {
         let thread = thread::Builder::new().name("replay".into()).spawn({
             let (handle, has_ended) = (handle.clone(), has_ended.clone());
             move || {
-                // So that requests go first. Linux lowers this thread and those that it starts;
-                // other systems would lower the whole process.
-                if cfg!(target_os = "linux") {
-                    let _ = rustix::process::nice(NICENESS);
-                }
+                crate::priority::lower();
                 let work = AssertUnwindSafe(|| {
                     let (wanted, source) = (&handle.plugin.prefixes, (&store.archive, &*rescanner));
                     let progress = |height| *handle.scanning.lock() = Some(height);

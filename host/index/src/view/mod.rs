@@ -87,17 +87,8 @@ impl View {
         }
     }
 
-    /// The heights of the blocks that this has, and the chain that ends at `former` lacks.
-    pub fn heights_after(&self, mut former: Option<BlockId>) -> Result<Range<u32>> {
-        while let Some(block) = former
-            && !self.chain.contains(block)?
-        {
-            former = self.chain.parent(block)?;
-        }
-        Ok(
-            former.map_or(self.chain.origin().start_height, |it| it.height + 1)
-                ..self.chain.next_height(),
-        )
+    pub fn heights_after(&self, former: Option<BlockId>) -> Result<Range<u32>> {
+        self.chain.heights_after(former)
     }
 
     /// False while it lacks pending transactions that could not be read yet.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::iter;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -15,8 +15,8 @@ use memo_primitives::{
 use rocksdb::ReadOptions;
 
 use super::records::{
-    ORIGIN_KEY, REVISION_KEY, TIP_KEY, decode_transaction, header_key, transaction_key,
-    with_usual_name,
+    FORMER_STARTS_KEY, ORIGIN_KEY, REVISION_KEY, TIP_KEY, decode_transaction, header_key,
+    transaction_key, with_usual_name,
 };
 use super::txid_filter::TxidFilter;
 use crate::database::families::{FAMILIES, TXID_PREFIX_LENGTH};
@@ -65,6 +65,14 @@ impl Chain {
 
     pub fn origin(&self) -> &Origin {
         &self.origin
+    }
+
+    /// Those that the archive had before a rescan or a backfill lowered it.
+    pub fn former_start_heights(&self) -> Result<Vec<u32>> {
+        Ok(self
+            .snapshot
+            .record(REPAIRS, FORMER_STARTS_KEY)?
+            .unwrap_or_default())
     }
 
     /// The same blocks, as an archive with another origin would show them.
@@ -128,6 +136,16 @@ impl Chain {
 
     pub fn contains(&self, block: BlockId) -> Result<bool> {
         Ok(self.at(block.height)? == Some(block))
+    }
+
+    /// The heights of the blocks that this has, and the chain that ends at `former` lacks.
+    pub fn heights_after(&self, mut former: Option<BlockId>) -> Result<Range<u32>> {
+        while let Some(block) = former
+            && !self.contains(block)?
+        {
+            former = self.parent(block)?;
+        }
+        Ok(former.map_or(self.origin().start_height, |it| it.height + 1)..self.next_height())
     }
 
     pub fn at(&self, height: u32) -> Result<Option<BlockId>> {

@@ -15,8 +15,9 @@ use rocksdb::WriteBatch;
 
 pub use self::chain::Chain;
 pub use self::gaps::Gaps;
-use self::records::{ORIGIN_KEY, RESCAN_KEY, TIP_KEY, batch_of};
+use self::records::{FORMER_STARTS_KEY, ORIGIN_KEY, RESCAN_KEY, TIP_KEY, batch_of};
 use self::txid_filter::TxidFilter;
+use crate::database::families::REPAIRS;
 use crate::database::{Database, decode};
 
 #[derive(Clone)]
@@ -110,6 +111,19 @@ impl Archive {
         batch.delete(RESCAN_KEY);
         if let Some(origin) = origin {
             batch.put(ORIGIN_KEY, borsh::to_vec(origin)?);
+            let chain = self.chain()?.context("the origin is missing")?;
+            if chain.origin().start_height != origin.start_height {
+                let former = [
+                    chain.former_start_heights()?,
+                    vec![chain.origin().start_height],
+                ]
+                .concat();
+                batch.put_cf(
+                    &self.database.family(REPAIRS)?,
+                    FORMER_STARTS_KEY,
+                    borsh::to_vec(&former)?,
+                );
+            }
         }
         self.database.write(batch)
     }

@@ -15,6 +15,7 @@ pub const ORIGIN_KEY: &[u8] = b"origin";
 pub const TIP_KEY: &[u8] = b"tip";
 pub const RESCAN_KEY: &[u8] = b"rescan";
 pub const REVISION_KEY: &[u8] = b"revision";
+pub const FORMER_STARTS_KEY: &[u8] = b"former starts";
 
 pub fn header_key(block: BlockId) -> Vec<u8> {
     [&block.height.to_be_bytes()[..], block.hash.as_byte_array()].concat()

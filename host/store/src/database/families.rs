@@ -11,7 +11,7 @@ pub const TXIDS: &str = "txids";
 pub const TXID_PREFIX_LENGTH: usize = 8;
 /// The keys in `BLOCKS` of transactions that lack a spent output.
 pub const GAPS: &str = "gaps";
-/// Small records about filling those gaps.
+/// Small records about what the archive has gained since: filled gaps, and earlier blocks.
 pub const REPAIRS: &str = "repairs";
 
 /// What the operator has hidden.

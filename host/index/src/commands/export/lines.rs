@@ -1,4 +1,4 @@
-//! `export`: the data of each confirmed event, a line each, in chain order.
+//! The data of each confirmed event, a line each, in chain order.
 
 use std::mem;
 use std::sync::Arc;
@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow, ensure};
 use memo_sandbox::{Request, Response, Transaction};
 use serde::{Deserialize, Serialize};
 
-use super::{Message, SendMessage, progress};
+use super::csv::Csv;
+use crate::commands::{Message, SendMessage, progress};
 use crate::view::View;
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -23,7 +24,13 @@ pub struct Selection {
     pub kind: Vec<String>,
 }
 
-pub fn run(view: &Arc<View>, selection: &Selection, send: SendMessage) -> Result<()> {
+/// As JSON, unless there is a `csv`.
+pub fn run(
+    view: &Arc<View>,
+    selection: &Selection,
+    csv: Option<Csv>,
+    send: SendMessage,
+) -> Result<()> {
     let (chain, plugin, context) = (&view.chain, &view.plugin, view.context(None, &[]));
     let (from, to) = (
         selection.from.unwrap_or(0),
@@ -40,7 +47,11 @@ pub fn run(view: &Arc<View>, selection: &Selection, send: SendMessage) -> Result
     };
     let filter = (plugin.subscribe(view.clone(), &context, &request)?).map_err(refusal)?;
 
-    let mut lines = String::new();
+    let mut lines = csv
+        .as_ref()
+        .map(Csv::header)
+        .transpose()?
+        .unwrap_or_default();
     let first = from.max(chain.origin().start_height);
     for (height, block) in (first..=to).zip(chain.blocks_from(first)) {
         let block = block?;
@@ -48,7 +59,10 @@ pub fn run(view: &Arc<View>, selection: &Selection, send: SendMessage) -> Result
             let transaction = Transaction::mined(transaction, height, &block.header);
             let events = plugin.announce(view.clone(), &context, &transaction)?;
             for event in events.iter().filter(|event| filter.passes(&event.tags)) {
-                lines.extend([&event.data.replace(['\r', '\n'], " "), "\n"]);
+                match &csv {
+                    Some(csv) => lines += &csv.line(&event.data)?,
+                    None => lines.extend([&event.data.replace(['\r', '\n'], " "), "\n"]),
+                }
             }
             if lines.len() >= CHUNK_BYTES {
                 send(Message::Output(mem::take(&mut lines)))?;
