@@ -13,6 +13,8 @@ use crate::selections;
 
 /// With fragments written out. The query that tools send has under 300.
 const FIELDS: usize = 600;
+/// A key comes once for each type or field of the schema, so a longer one counts as several.
+const KEY_BYTES: usize = 32;
 
 /// The answers for one operation, once it has asked for any.
 #[derive(Default)]
@@ -38,7 +40,7 @@ fn run(operation: &Operation, meter: &mut Meter) -> Result<Result<JsonMap, Error
     open.retain(|_, fields| fields[0].name.starts_with("__"));
     let (mut open, mut count) = (Vec::from_iter(open.into_values()), 0);
     while let Some(fields) = open.pop() {
-        count += 1;
+        count += 1 + fields[0].response_key().len() / KEY_BYTES;
         ensure!(
             count <= FIELDS,
             TooCostly(format!("it introspects over {FIELDS} fields"))

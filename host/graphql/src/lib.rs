@@ -5,6 +5,7 @@ mod arguments;
 mod cost;
 mod error;
 mod execute;
+mod expansion;
 mod introspection;
 mod operation;
 mod reply;

@@ -38,7 +38,7 @@ fn read_address(text: &str, network: Network) -> Result<Value, String> {
         true => Address::parse(text, Network::Mainnet),
         false => Address::parse_any(text, network),
     };
-    let address = parsed.map_err(|error| format!("is not an address: {error}"))?;
+    let address = parsed.map_err(|error| format!("cannot be used: {error}"))?;
     Ok(const_hex::encode(address.script()).into())
 }
 

@@ -12,7 +12,9 @@ use parking_lot::Mutex;
 use quick_cache::Weighter;
 use quick_cache::unsync::Cache;
 
+use crate::cost::TooCostly;
 use crate::error::Error;
+use crate::expansion::{self, SELECTIONS};
 
 const CHAIN: &str = include_str!("chain.graphql");
 /// Runs of white space count too.
@@ -104,6 +106,10 @@ impl Schema {
             > OPERATIONS
         {
             return Err(over(format!("{OPERATIONS} operations at most")));
+        }
+        if !expansion::is_small(&parsed) {
+            let why = format!("its fragments nest too deep, or come to over {SELECTIONS} fields");
+            return Err(vec![Error::new("tooCostly", TooCostly(why))]);
         }
         let document = Arc::new(Document {
             executable: (parsed.to_executable_validate(&self.types))

@@ -46,6 +46,15 @@ fn queries_without_end_are_refused_in_bounded_memory() {
             nested("lock { profile { followers { ", 8)
         ),
         format!("{{ posts_newest {{ {} }} }}", aliases(3000, "text")),
+        format!(
+            "{{ unknown {} }} fragment F on Block {{ {} }}",
+            aliases(3000, "block_newest{...F}"),
+            aliases(8000, "hash")
+        ),
+        format!(
+            "{{ __schema {{ types {{ fields {{ type {{ fields {{ {}: name }} }} }} }} }} }}",
+            "a".repeat(900_000)
+        ),
         format!("{{ posts_newest {{ tx {{ {} }} }} }}", aliases(3000, "raw")),
         format!(
             "{{ {} }} fragment F on Like {{ {} }}",

@@ -80,7 +80,7 @@ fn arguments_as_people_type_them_are_read_or_refused_by_name() {
                 r#"profiles(addresses: ["{cashaddr}", "{}"]) {{ address }}"#,
                 alice().address("bitcoincash")
             ),
-            "number 2, that is not an address",
+            "number 2, that cannot be used: the address is for mainnet",
         ),
     ] {
         let reply = send(
@@ -132,6 +132,18 @@ fn each_wrong_request_has_its_status_and_reason() {
             400,
             "malformed",
             "the body must be",
+        ),
+        (
+            host.post("/graphql", json!([{ "query": "{ __typename }" }])),
+            400,
+            "malformed",
+            "batch",
+        ),
+        (
+            post("{ ...F } fragment F on Query { ...F }"),
+            422,
+            "GRAPHQL_VALIDATION_FAILED",
+            "itself",
         ),
         (
             get(&[("query", by_height), ("variables", "x")]),

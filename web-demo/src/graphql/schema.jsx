@@ -45,14 +45,14 @@ export function Reference() {
       </nav>
       {failure.value && <p class="notice danger">The schema did not load: {failure.value}</p>}
       <h2>{type?.name}</h2>
-      {type?.description && <p class="muted small">{type.description}</p>}
+      <Description text={type?.description} />
       <ul class="scrolling" tabIndex={0} aria-label="Fields">
         {(type?.fields ?? type?.enumValues ?? []).map((member) => (
           <li>
             <code>
               <Signature member={member} />
             </code>
-            {member.description && <p class="muted small">{member.description}</p>}
+            <Description text={member.description} />
           </li>
         ))}
       </ul>
@@ -77,4 +77,12 @@ function TypeLink({ type: { kind, name, ofType } }) {
   if (!ofType) return <a href={`#${name}`}>{name}</a>;
   const inner = <TypeLink type={ofType} />;
   return kind === 'LIST' ? <>[{inner}]</> : <>{inner}!</>;
+}
+
+/** @param {{ text?: string | null }} props */
+function Description({ text }) {
+  const parts = text
+    ?.split('`')
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+  return parts ? <p class="muted small">{parts}</p> : null;
 }

@@ -334,8 +334,9 @@ impl ChainReader<'_> {
 
     /// A hidden one is told as an unknown one is.
     fn miss(&mut self, txid: Txid, failure: Option<Error>) {
-        let error = failure.unwrap_or_else(|| {
-            Error::new("notFound", format!("tx not found: {txid}; {NOT_FOUND}"))
+        let error = failure.unwrap_or_else(|| match self.explorer.addresses() {
+            Ok(_) => Error::new("notFound", format!("tx not found: {txid}")),
+            Err(_) => Error::new("notFound", format!("tx not found: {txid}; {NOT_FOUND}")),
         });
         self.places.entry(txid).or_insert(Err(error.clone()));
         self.transactions.insert(txid, Err(error));

@@ -152,10 +152,12 @@ async fn post(api: &Arc<Api>, body: Body) -> Result<Response, Refusal> {
             "a request may have 1 MiB at most",
         )
     };
-    let params = parse_json(
-        &read_bytes(body, BODY_BYTES).await?.ok_or_else(too_large)?,
-        SHAPE,
-    )?;
+    let body = read_bytes(body, BODY_BYTES).await?.ok_or_else(too_large)?;
+    if body.trim_ascii_start().starts_with(b"[") {
+        let why = "a batch of operations is not taken: send each alone, or join them with aliases";
+        return Err(Refusal::new(StatusCode::BAD_REQUEST, "malformed", why));
+    }
+    let params = parse_json(&body, SHAPE)?;
     respond(api, params, true).await
 }
 
