@@ -39,7 +39,7 @@ pub fn write(
 ) -> Result<ChangeEnd> {
     let (mut transaction, mut total) = (client.transaction()?, *counts);
     ensure!(
-        cursor::read(&mut transaction, schema)?.as_ref() == cursor,
+        cursor::read(&mut transaction, schema, true)?.as_ref() == cursor,
         CursorMoved
     );
     if cursor.is_none() {
@@ -143,17 +143,21 @@ fn switch(transaction: &mut Transaction, schema: &Schema, counts: &mut Counts) -
     let [olds, news] =
         ["a", "r"].map(|table| values().map(|it| format!("{table}.{it}")).join(", "));
     let updates = values().map(|it| format!("{it} = r.{it}")).join(", ");
+    // Citus joins a distributed table with a local one only through a subquery that it cannot inline.
+    let (old_keys, new_keys) = [&actions, &reloaded]
+        .map(|it| format!("(SELECT txid, vout FROM {it} OFFSET 0)"))
+        .into();
     let mut run = |sql: String| transaction.execute(&sql, &[]);
     run(format!("ANALYZE {reloaded}"))?;
     counts.removed += run(format!(
-        "DELETE FROM {actions} a WHERE NOT EXISTS (SELECT FROM {reloaded} r WHERE {same_key})"
+        "DELETE FROM {actions} a WHERE NOT EXISTS (SELECT FROM {new_keys} r WHERE {same_key})"
     ))?;
     counts.changed += run(format!(
         "UPDATE {actions} a SET {updates} FROM {reloaded} r WHERE {same_key} AND ({olds}) IS DISTINCT FROM ({news})"
     ))?;
     counts.added += run(format!(
         "INSERT INTO {actions} ({COLUMNS}) SELECT * FROM {reloaded} r
-        WHERE NOT EXISTS (SELECT FROM {actions} a WHERE {same_key}) ORDER BY height, position"
+        WHERE NOT EXISTS (SELECT FROM {old_keys} a WHERE {same_key}) ORDER BY height, position"
     ))?;
     run(format!("DROP TABLE {reloaded}"))?;
     Ok(())

@@ -10,13 +10,18 @@ use crate::schema::Schema;
 /// Of the two tables.
 const FORMAT: i32 = 1;
 
-/// `None` if there is no such table. In a transaction, the row stays locked.
-pub fn read(client: &mut impl GenericClient, schema: &Schema) -> Result<Option<Cursor>> {
+/// `None` if there is no such table. With `locks`, nothing else can move it until the transaction ends.
+pub fn read(
+    client: &mut impl GenericClient,
+    schema: &Schema,
+    locks: bool,
+) -> Result<Option<Cursor>> {
     let exists = "SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'cursor'";
     if client.query_opt(exists, &[&schema.name])?.is_none() {
         return Ok(None);
     }
-    let rows = client.query(&format!("SELECT * FROM {schema}.cursor FOR UPDATE"), &[])?;
+    let lock = if locks { "FOR UPDATE" } else { "" };
+    let rows = client.query(&format!("SELECT * FROM {schema}.cursor {lock}"), &[])?;
     let foreign = || {
         format!(
             "{schema}.cursor is not as an export left it: name another schema with --schema, or drop this one"

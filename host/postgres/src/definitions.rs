@@ -18,7 +18,7 @@ const KEY: &str = "actions_pkey";
 const OWN_INDEXES: [(&str, &str); 3] = [
     ("actions_by_height", "(height, position)"),
     ("actions_by_author", "(author, height)"),
-    ("actions_by_time", "USING brin (time)"),
+    ("actions_by_time", "(time)"),
 ];
 
 type Definition = (String, String);

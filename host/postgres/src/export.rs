@@ -5,14 +5,14 @@ use std::sync::mpsc;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use memo_index::protocol::{ChangePart, Cursor};
 use memo_index::{Message, SendMessage};
 use postgres::Client;
 use tracing::warn;
 
 use crate::change::{self, Counts};
-use crate::failure::{Failure, Kind};
+use crate::failure::{CursorMoved, Failure, Kind};
 use crate::schema::Schema;
 use crate::server::Server;
 use crate::{cursor, session};
@@ -25,9 +25,8 @@ const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from
 const WAITING_PAUSE: Duration = Duration::from_secs(60);
 /// How long an export without `follow` tries to get its connection back.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// An idle connection is checked after every so many of the host's `Idle`s, so that it is back before a block needs it.
+/// The cursor is read after every so many of the host's `Idle`s, so that a lost connection is back before a block needs it.
 const IDLES_PER_CHECK: u32 = 4;
-const CHECK_TIME: Duration = Duration::from_secs(30);
 
 /// Asks a host for the changes after a cursor.
 type Ask<'a> = &'a (dyn Fn(Option<Cursor>, SendMessage) -> Result<()> + Sync);
@@ -94,7 +93,7 @@ impl Export {
     fn attempt(&self, ask: Ask, show: SendMessage, course: &mut Course) -> Result<()> {
         let mut client = session::open(&self.server, &self.schema)?;
         course.has_held_lock = true;
-        let cursor = cursor::read(&mut client, &self.schema)?;
+        let cursor = cursor::read(&mut client, &self.schema, false)?;
         thread::scope(|scope| {
             let (queue, messages) = mpsc::sync_channel(QUEUED_MESSAGES);
             let asked = cursor.clone();
@@ -145,7 +144,10 @@ impl Export {
                 ChangePart::Idle => {
                     idles += 1;
                     if idles % IDLES_PER_CHECK == 0 {
-                        client.is_valid(CHECK_TIME)?;
+                        ensure!(
+                            cursor::read(client, &self.schema, false)? == cursor,
+                            CursorMoved
+                        );
                     }
                 }
                 ChangePart::Rows(_) | ChangePart::End(_) => {

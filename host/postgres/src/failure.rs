@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::server::Server;
+use crate::server::{Server, Silent};
 
 /// No host answers in this data folder.
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +52,10 @@ impl Failure {
                 _ if error.is::<NoHost>() => (
                     Kind::NoHost,
                     ": start it with `memo-host run`, and the export goes on from its cursor",
+                ),
+                _ if error.is::<Silent>() => (
+                    Kind::Unreachable,
+                    "; check that it is not frozen, and the URL's host and port",
                 ),
                 _ if error.is::<Taken>() => (Kind::Taken, ""),
                 _ if error.is::<CursorMoved>() => (Kind::Passing, ""),
@@ -99,7 +103,7 @@ fn of_state(code: &str) -> (Kind, &'static str) {
         ("3D000", _) => (Kind::Final, "make it with `createdb`, or correct the URL"),
         ("42501", _) => (
             Kind::Final,
-            "GRANT CREATE ON DATABASE to this user, or have an administrator make the schema with it as the owner",
+            "connect as the schema's owner, or for a new one GRANT CREATE ON DATABASE to this user",
         ),
         ("42P07" | "42710", _) => (
             Kind::Final,
@@ -129,7 +133,11 @@ fn of_state(code: &str) -> (Kind, &'static str) {
             Kind::Unreachable,
             "close some connections, or raise max_connections",
         ),
-        (_, "53" | "58") => (Kind::Waiting, "the server lacks a resource: see its log"),
+        // On a full disk, a login fails with an internal error.
+        (_, "53" | "58" | "XX") => (
+            Kind::Waiting,
+            "check the server's free space and memory, and its log",
+        ),
         ("57P03", _) | (_, "40" | "55") => (Kind::Passing, "try again later"),
         (_, "08" | "57") => (Kind::Unreachable, UNREACHABLE),
         _ => (Kind::Final, "the server's log has the statement"),
@@ -154,9 +162,16 @@ fn of_client(error: &postgres::Error) -> (Kind, &'static str) {
             Kind::Final,
             "turn on ssl in postgresql.conf, or lower the URL's sslmode",
         ),
-        None if words.contains("configuration") || words.contains("authentication") => {
+        None if error
+            .source()
+            .is_some_and(|it| it.to_string().contains("password"))
+            || words.contains("authentication") =>
+        {
             (Kind::Final, PASSWORD)
         }
-        None => (Kind::Final, "check that the URL names a PostgreSQL server"),
+        None => (
+            Kind::Final,
+            "check the URL, and that it names a PostgreSQL server",
+        ),
     }
 }

@@ -10,6 +10,7 @@ mod schema;
 mod server;
 mod session;
 mod tls;
+mod url;
 
 pub use self::export::Export;
 pub use self::failure::NoHost;

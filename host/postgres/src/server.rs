@@ -1,7 +1,8 @@
 //! Where the database is. Nothing here puts the URL or its password in a message.
 
-use std::fmt;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
+use std::{fmt, thread};
 
 use anyhow::{Result, anyhow, ensure};
 use itertools::Itertools;
@@ -10,6 +11,7 @@ use postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::tls::{self, Check};
+use crate::url::Url;
 
 const SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
 /// Where Debian's and the plain build's servers have their sockets.
@@ -19,11 +21,19 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// A server that has vanished is noticed within a minute, and not after the system's two hours.
 const KEEPALIVE_TIME: Duration = Duration::from_secs(10);
 const KEEPALIVE_RETRIES: u32 = 4;
+/// So many may hang before no more are tried.
+const MOST_LOGINS: usize = 32;
 
 pub struct Server {
     config: Config,
     tls: MakeRustlsConnect,
+    /// Each login that is under way has a share.
+    logins: Arc<()>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("PostgreSQL at {0} does not answer")]
+pub struct Silent(String);
 
 impl Server {
     pub fn is_url(text: &str) -> bool {
@@ -32,35 +42,13 @@ impl Server {
 
     /// `password` is for a URL that has none.
     pub fn parse(url: &str, password: Option<&str>) -> Result<Self> {
-        // The rest of such a password would be taken for the host, and be logged as that.
-        let credentials_end = url.find('@').map_or(0, |at| at + 1);
-        let (credentials, rest) = url.split_at(credentials_end);
-        ensure!(
-            !rest.contains('@') && !credentials.contains("password="),
-            "the URL has an @ in a password or a name: write it as %40, or put the password in PGPASSWORD"
-        );
-        // The library knows neither `sslrootcert` nor the modes that verify.
-        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (own, others): (Vec<_>, Vec<_>) = (query.split('&').filter(|it| !it.is_empty()))
-            .partition(|it| it.starts_with("sslmode=") || it.starts_with("sslrootcert="));
-        let own = own.join("&").replace('+', "%2B");
-        let own = |name| {
-            form_urlencoded::parse(own.as_bytes())
-                .filter(|it| it.0 == name)
-                .last()
-                .map(|it| it.1)
-        };
-
-        let mut config: Config = format!("{credentials}{place}?{}", others.join("&"))
-            .parse()
-            .map_err(|error| {
-                anyhow!(
-                    "--to is no URL that can be used: {}",
-                    anyhow::Error::from(error).root_cause()
-                )
-            })?;
-        let roots = own("sslrootcert");
-        let (mode, check) = match (own("sslmode").as_deref(), roots.as_deref()) {
+        let url = Url::split(url);
+        let mut config: Config = url.for_library().parse().map_err(|error| {
+            let cause = anyhow::Error::from(error).root_cause().to_string();
+            anyhow!("the URL cannot be used: {cause}; correct that, or leave it out")
+        })?;
+        let roots = url.parameter("sslrootcert");
+        let (mode, check) = match (url.parameter("sslmode").as_deref(), roots.as_deref()) {
             (Some("disable"), _) => (SslMode::Disable, Check::Nothing),
             (Some("verify-full"), _) | (_, Some("system")) => {
                 (SslMode::Require, Check::ChainAndName)
@@ -100,17 +88,29 @@ impl Server {
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIME);
         }
-        if !query.contains("keepalives") {
+        if !url.has_parameter_like("keepalives") {
             config
                 .keepalives_idle(KEEPALIVE_TIME)
                 .keepalives_interval(KEEPALIVE_TIME)
                 .keepalives_retries(KEEPALIVE_RETRIES);
         }
-        Ok(Self { config, tls })
+        Ok(Self {
+            config,
+            tls,
+            logins: Arc::default(),
+        })
     }
 
+    /// The library's time limit does not cover the login, so that runs on a thread that can be left behind.
     pub(crate) fn connect(&self) -> Result<Client> {
-        Ok(self.config.connect(self.tls.clone())?)
+        let silent = || Silent(self.to_string());
+        ensure!(Arc::strong_count(&self.logins) <= MOST_LOGINS, silent());
+        let (config, tls, login) = (self.config.clone(), self.tls.clone(), self.logins.clone());
+        let (done, outcome) = mpsc::channel();
+        thread::spawn(move || (done.send(config.connect(tls)), login));
+        let each = *self.config.get_connect_timeout().unwrap_or(&CONNECT_TIME);
+        let time = each.saturating_mul(self.config.get_hosts().len().max(1) as u32);
+        Ok(outcome.recv_timeout(time).map_err(|_| silent())??)
     }
 }
 

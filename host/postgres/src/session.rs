@@ -9,7 +9,7 @@ use crate::schema::Schema;
 use crate::server::Server;
 
 /// A server passes over those that it does not know.
-const SETTINGS: [(&str, &str); 8] = [
+const SETTINGS: [(&str, &str); 9] = [
     // A role's usual limits would end a load.
     ("statement_timeout", "0"),
     ("transaction_timeout", "0"),
@@ -21,6 +21,8 @@ const SETTINGS: [(&str, &str); 8] = [
     ("tcp_keepalives_count", "4"),
     // Compiling costs more than any statement here gains by it.
     ("jit", "off"),
+    // A reload hands all its rows to the shards.
+    ("citus.max_intermediate_result_size", "-1"),
 ];
 /// For the session of an exporter that was just killed to end.
 const LOCK_WAIT: &str = "3s";

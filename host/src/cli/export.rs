@@ -45,10 +45,6 @@ pub struct Arguments {
     /// The database's schema [default: memo]
     #[arg(long, value_name = "NAME")]
     schema: Option<String>,
-
-    /// Taken only to be refused, for the same reason.
-    #[arg(hide = true)]
-    stray: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -69,12 +65,7 @@ pub fn run(arguments: Arguments, settings: &Settings) -> Result<()> {
         format,
         follow,
         schema,
-        stray,
     } = arguments;
-    ensure!(
-        stray.is_empty(),
-        "export takes only flags: name a database with --to '{URL}', and a file with >"
-    );
     let to = to.as_deref().map(str::trim);
     if let Some(url) = to.filter(|it| Server::is_url(it)) {
         ensure!(

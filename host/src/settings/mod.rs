@@ -320,6 +320,14 @@ fn command<Cli: Parser>(file: Option<&DotEnv>) -> Command {
 
 /// Exits for help, the version and wrong usage.
 fn explain(error: clap::Error) -> anyhow::Error {
+    // Clap repeats what it cannot place, and a database's URL may have a password.
+    let typed = env::args_os().filter_map(|it| it.into_string().ok());
+    let mut urls = typed
+        .filter(|it| it.contains("://"))
+        .filter_map(|it| Some(it[it.find("postgres")?..].to_owned()));
+    if error.use_stderr() && urls.any(|url| error.to_string().contains(&url)) {
+        return anyhow!("a database's URL belongs after `export --to`");
+    }
     match error.kind() {
         ErrorKind::ValueValidation => with_remedy(&error),
         _ => error.exit(),

@@ -42,7 +42,7 @@ impl DataFolder {
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => bail!(
-                "another memo-host is using the data folder {}: stop it, or use another --data-dir",
+                "another memo-host is using the data folder {}, as a host or for a command such as `export`: stop it, or use another --data-dir",
                 path.display()
             ),
             Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),

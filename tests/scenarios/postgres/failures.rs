@@ -1,6 +1,7 @@
 //! Errors name their remedy and never the password, and TLS is as strict as the URL asks.
 
 use std::fs;
+use std::net::TcpListener;
 use std::process::Command;
 
 use memo_testkit::{Host, Outcome, Postgres, free_port};
@@ -24,10 +25,13 @@ fn the_password_comes_from_the_url_or_the_variable_and_is_never_shown() {
         (database.url_of("memo:hunter3", "postgres"), "PGPASSWORD"),
         (bare.clone(), "PGPASSWORD"),
         (database.url_of("memo:hunter2", "nothing"), "createdb"),
-        (database.url_of("memo:a@hunter2", "postgres"), "%40"),
         (
-            database.url().replace("memo:hunter2@", "") + "?password=a@hunter2",
-            "%40",
+            database.url_of("memo:a@hunter2", "postgres"),
+            "authentication failed",
+        ),
+        (
+            database.url().replace("memo:hunter2@", "") + "?user=me@corp&password=hunter2",
+            "me@corp",
         ),
         (database.url() + "?colour=red", "colour"),
         (database.url() + "?sslmode=always", "verify-full"),
@@ -42,8 +46,22 @@ fn the_password_comes_from_the_url_or_the_variable_and_is_never_shown() {
     ] {
         assert_mentions(to(&host, &url).error(), &[words]);
     }
-    let without_flag = host.run(&["export", &database.url()]);
-    assert!(without_flag.error().contains("--to") && !without_flag.stderr.contains("hunter"));
+    for flag in ["", "--from=", "--follow=", "--format="] {
+        let misplaced = host.run(&["export", &format!("{flag}{}", database.url())]);
+        assert!(misplaced.error().contains("--to") && !misplaced.stderr.contains("hunter"));
+    }
+    // It takes connections, and never answers.
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!(
+        "postgres://memo:hunter2@{}/x?connect_timeout=1",
+        silent.local_addr().unwrap()
+    );
+    assert_mentions(to(&host, &url).error(), &["does not answer"]);
+
+    database.rows("CREATE USER \"me@corp\" SUPERUSER PASSWORD 'hunter@/?#:5'");
+    to(&host, &database.url_of("me@corp:hunter@/?#:5", "postgres")).text();
+    let port = &database.rows("SHOW port")[0];
+    to(&host, &format!("postgres://127.0.0.1/postgres?port={port}&user=memo&password=hunter2&gssencmode=disable")).text();
 
     to(
         &host,

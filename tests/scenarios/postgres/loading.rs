@@ -133,8 +133,8 @@ fn any_text_arrives_whole() {
     client.batch_execute("SET enable_seqscan = off").unwrap();
     for (bytes, txid) in texts.iter().cycle().zip(posts.iter().chain(&more)) {
         let readable = String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}");
-        let sql = "SELECT text, coalesce(text_bytes, convert_to(text, 'UTF8')), data ->> 'topicHex'
-            FROM memo.posts JOIN memo.actions USING (txid) WHERE txid = $1";
+        let sql = "SELECT text, coalesce(text_bytes, convert_to(text, 'UTF8')), encode(topic_bytes, 'hex')
+            FROM memo.posts WHERE txid = $1";
         let row = client.query_one(sql, &[&txid.to_string()]).unwrap();
         let hex = (readable.as_bytes() != *bytes).then(|| const_hex::encode(bytes));
         assert!(

@@ -115,6 +115,23 @@ fn a_plugin_of_the_first_contract_has_rows_from_its_events_and_no_views() {
 }
 
 #[test]
+fn a_forced_reload_repairs_rows_without_waiting_for_a_block() {
+    let database = postgres!();
+    let mut chain = one_post().0;
+    grow(&mut chain, 3, 10);
+    let node = serve(&chain);
+    let host = Host::synced(&node);
+    let exporter = follow(&host, &database);
+    database.wait_for_tip(&node);
+    database.rows(
+        "DELETE FROM memo.actions WHERE height = 3; UPDATE memo.actions SET author = NULL WHERE height = 2;
+        UPDATE memo.actions SET vout = 99 WHERE height = 4; UPDATE memo.cursor SET plugin = ''",
+    );
+    exporter.wait_for_log("1 changed");
+    assert_equals_fresh_export(&host, &database);
+}
+
+#[test]
 fn earlier_blocks_are_added_after_a_rescan() {
     let database = postgres!();
     let mut chain = one_post().0;

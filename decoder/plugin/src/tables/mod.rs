@@ -9,6 +9,8 @@ use alloc::vec::Vec;
 pub use self::rows::rows;
 use crate::contract::TableLayout;
 
+/// PostgreSQL inlines the `WITH` of the first two, and Citus needs it for a join across shards. The
+/// others do not use `NOT EXISTS` over one, which Citus would run shard by shard, with wrong results.
 const VIEWS: [(&str, &str); 4] = [
     ("posts", include_str!("posts.sql")),
     ("likes", include_str!("likes.sql")),
