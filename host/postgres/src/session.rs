@@ -9,7 +9,7 @@ use crate::schema::Schema;
 use crate::server::Server;
 
 /// A server passes over those that it does not know.
-const SETTINGS: [(&str, &str); 9] = [
+const SETTINGS: [(&str, &str); 10] = [
     // A role's usual limits would end a load.
     ("statement_timeout", "0"),
     ("transaction_timeout", "0"),
@@ -23,6 +23,8 @@ const SETTINGS: [(&str, &str); 9] = [
     ("jit", "off"),
     // A reload hands all its rows to the shards.
     ("citus.max_intermediate_result_size", "-1"),
+    // Otherwise a view cannot change in a transaction that has written to them.
+    ("citus.multi_shard_modify_mode", "sequential"),
 ];
 /// For the session of an exporter that was just killed to end.
 const LOCK_WAIT: &str = "3s";

@@ -16,10 +16,10 @@ mod source;
 pub use self::coins::{Candidates, Coin, CoinSource};
 pub use self::electrum::{Electrum, ElectrumServer};
 pub use self::error::{CallError, SourceError};
-pub use self::lookup::{AddressSource, HistoryEntry, Lookup, OnChange};
+pub use self::lookup::{AddressSource, EachParent, HistoryEntry, Lookup, OnChange};
 pub use self::node::{Credentials, Node, NodeCoins, NodeSettings};
 pub use self::p2p::{HeaderRun, Network, PeerSettings, Peers, Resolver, system_resolver};
 pub use self::pruned::PrunedNode;
 pub use self::source::{
-    Announcement, EachBlock, EachParent, Source, SourceKind, Tip, Verdict, ZmqReport, ZmqState,
+    Announcement, EachBlock, Source, SourceKind, Tip, Verdict, ZmqReport, ZmqState,
 };

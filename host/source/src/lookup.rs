@@ -8,7 +8,8 @@ use bitcoin::{BlockHash, OutPoint, Txid};
 use memo_primitives::BlockId;
 
 use crate::error::SourceError;
-use crate::source::EachParent;
+
+pub type EachParent<'a> = &'a mut dyn FnMut(Txid, &[u8]);
 
 pub trait Lookup: Send + Sync {
     /// Hands over those that it has, each checked against its txid.

@@ -11,10 +11,10 @@ use memo_primitives::{BlockId, KeptBlock, KeptTransaction, Prefixes};
 
 use crate::coins::Coin;
 use crate::error::SourceError;
-use crate::lookup::Lookup;
+use crate::lookup::{EachParent, Lookup};
 use crate::node::Node;
 use crate::p2p::Peers;
-use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
+use crate::source::{Announcement, EachBlock, Source, Tip, Verdict, ZmqReport};
 
 pub struct PrunedNode {
     node: Arc<Node>,

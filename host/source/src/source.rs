@@ -9,12 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::coins::Coin;
 use crate::error::SourceError;
-use crate::lookup::Lookup;
+use crate::lookup::{EachParent, Lookup};
 
 /// Takes a block's place in the request and its bytes, and fails if they are not that block.
 pub type EachBlock<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<(), SourceError>;
-
-pub type EachParent<'a> = &'a mut dyn FnMut(Txid, &[u8]);
 
 /// A source must have a chain of headers, its blocks, and announcements. Without the provided
 /// methods nothing is shown as pending, and an author whose coin is not in the archive stays

@@ -201,7 +201,7 @@
  * @property {number | null} [peers]
  * @property {{ from: number, to: number, height: number } | null} [backfill] Older blocks that are not served yet.
  * @property {string | null} [backfillError]
- * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`, `proofs`, `tokens`.
+ * @property {string[]} [capabilities] What is turned on besides reading: `broadcast`, `coins`, `proofs`, `graphql`, `tokens`.
  * @property {{ state: string, pending: number }} mempool
  * @property {{ name: string, version: string, sha256: string, features?: string[] }} plugin
  */

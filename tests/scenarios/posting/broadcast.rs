@@ -17,7 +17,7 @@ fn it_is_off_until_asked_for_and_says_how_to_turn_it_on() {
     } = Funded::new(NodeConfig::default());
     host.unset("BROADCAST");
     host.sync(&node);
-    assert_eq!(host.status()["capabilities"], json!(["proofs"]));
+    assert_eq!(host.status()["capabilities"], json!(["proofs", "graphql"]));
     assert_problem(
         &broadcast(&host, &signer.post(coin, "hi")),
         405,
@@ -49,7 +49,7 @@ fn a_reply_means_that_routes_show_the_post_even_without_announcements() {
     host.sync(&node);
     assert_eq!(
         host.status()["capabilities"],
-        json!(["broadcast", "coins", "proofs"])
+        json!(["broadcast", "coins", "proofs", "graphql"])
     );
     for number in 0..20 {
         let post = signer.post(coin, &format!("post {number}"));

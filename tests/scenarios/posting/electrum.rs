@@ -46,7 +46,10 @@ fn it_alone_serves_coins_with_their_tokens_where_the_node_may_not_be_asked() {
     it.node.inject(Fault::Forbidden.only("gettxout"));
     it.host.unset("BROADCAST");
     start(&mut it, &[server.url()]);
-    assert_eq!(it.host.status()["capabilities"], json!(["coins", "proofs"]));
+    assert_eq!(
+        it.host.status()["capabilities"],
+        json!(["coins", "proofs", "graphql"])
+    );
     let found = coins(&it.host, &it.signer);
     assert_eq!(
         (&found[0]["token"]["amount"], &found[1]["height"]),

@@ -274,5 +274,5 @@ fn requests_past_a_limit_are_refused() {
         "disabled",
         "PROOFS",
     );
-    assert_eq!(host.status()["capabilities"], json!([]));
+    assert_eq!(host.status()["capabilities"], json!(["graphql"]));
 }

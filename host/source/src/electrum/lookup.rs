@@ -14,8 +14,7 @@ use serde_json::{Value, json};
 use super::link::Link;
 use super::{Electrum, Unspent, script_hash};
 use crate::error::SourceError;
-use crate::lookup::{AddressSource, HistoryEntry, Lookup, OnChange};
-use crate::source::EachParent;
+use crate::lookup::{AddressSource, EachParent, HistoryEntry, Lookup, OnChange};
 
 #[derive(Deserialize)]
 struct Listed {

@@ -10,8 +10,7 @@ use super::calls::{Client, required};
 use super::replies::HexBytes;
 use super::rpc::{Method, Timeout};
 use crate::error::{CallError, SourceError};
-use crate::lookup::Lookup;
-use crate::source::EachParent;
+use crate::lookup::{EachParent, Lookup};
 
 const HEADER: Method = Method("getblockheader", Timeout::Lookup);
 /// Few, since each holds one of the node's threads.

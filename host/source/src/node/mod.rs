@@ -32,8 +32,8 @@ use self::rpc::{Connections, Rpc};
 use self::zmq::ZmqLink;
 use crate::coins::Coin;
 use crate::error::SourceError;
-use crate::lookup::Lookup;
-use crate::source::{Announcement, EachBlock, EachParent, Source, Tip, Verdict, ZmqReport};
+use crate::lookup::{EachParent, Lookup};
+use crate::source::{Announcement, EachBlock, Source, Tip, Verdict, ZmqReport};
 
 /// REST takes a request for each block, so smaller ones come sooner in batches of RPC.
 const REST_BLOCK_BYTES: usize = 16 << 10;

@@ -7,7 +7,7 @@ use memo_primitives::BlockId;
 
 use super::calls::Client;
 use crate::error::SourceError;
-use crate::source::EachParent;
+use crate::lookup::EachParent;
 
 impl Client {
     pub fn parents(

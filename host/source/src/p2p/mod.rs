@@ -32,8 +32,8 @@ use self::state::{Shared, TICK};
 use self::timers::Timers;
 use crate::electrum::Electrum;
 use crate::error::SourceError;
-use crate::lookup::Lookup;
-use crate::source::{Announcement, EachBlock, EachParent, Source, SourceKind, Tip, Verdict};
+use crate::lookup::{EachParent, Lookup};
+use crate::source::{Announcement, EachBlock, Source, SourceKind, Tip, Verdict};
 
 const QUEUED_NEWS: usize = 100;
 /// A server may be a moment behind the peers.
