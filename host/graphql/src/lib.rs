@@ -10,6 +10,7 @@ mod introspection;
 mod operation;
 mod reply;
 mod results;
+mod roots;
 pub mod scalars;
 mod schema;
 mod selections;

@@ -26,8 +26,8 @@ const SUBSCRIPTION_BYTES: usize = 16 << 20;
 /// Each key or row costs this much of the data allowance, besides its bytes.
 const ITEM_COST: u64 = 128;
 const REQUEST_DATA_BYTES: u64 = 512 << 20;
-/// For all the levels of a GraphQL query: about 100,000 actions.
-const GRAPH_DATA_BYTES: u64 = 48 << 20;
+/// For all the levels of a GraphQL query: about 50,000 actions, which take under a second to read.
+const GRAPH_DATA_BYTES: u64 = 24 << 20;
 const GRAPH_FUEL: u64 = 2_000_000_000;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 

@@ -1,5 +1,5 @@
 //! Memo's part of the GraphQL schema, and its resolvers. The host runs the query, and asks for one
-//! field of many objects at a time. `docs/graphql.md` says how to add a field.
+//! field of many objects at a time. The example plugin shows how to add a field.
 
 mod actions;
 mod links;
