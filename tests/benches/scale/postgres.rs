@@ -147,6 +147,9 @@ fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> Vec<f64> {
         memo_share: 1.0,
         accounts: 16,
     });
+    // This node has no ZMQ.
+    host.set("POLL_INTERVAL_MS", 20);
+    host.restart();
     let exporter = Exporter::start(host, &database.url(), &["--follow"]);
     exporter.wait_for_log("is at height");
     let mut client = database.connect();
