@@ -20,6 +20,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("live", live::measure),
     ("scale", scale::measure),
     ("queries", scale::queries::measure),
+    ("popular", scale::popular::measure),
     ("graphql", scale::graphql::measure),
     ("postgres", scale::postgres::measure),
     ("tokens", catch_up::tokens::measure),

@@ -25,6 +25,8 @@ pub struct Metrics {
     pub kept_transactions: IntCounter,
     pub reorgs: IntCounter,
     pub rejections: IntCounter,
+    pub cached_replies: IntCounter,
+    pub computed_replies: IntCounter,
     pub fuel: IntCounterVec,
     pub rpc_seconds: HistogramVec,
     pub request_seconds: HistogramVec,
@@ -56,6 +58,14 @@ impl Metrics {
                 "Times that the node's chain left the archive's",
             )?,
             rejections: counter("rejections_total", "Mined outputs that the plugin rejected")?,
+            cached_replies: counter(
+                "replies_cached_total",
+                "Replies of the plugin that were served again",
+            )?,
+            computed_replies: counter(
+                "replies_computed_total",
+                "Replies that the plugin was asked for",
+            )?,
             fuel: add(&registry, IntCounterVec::new(fuel, &["call"])?)?,
             rpc_seconds: seconds(
                 "rpc_duration_seconds",

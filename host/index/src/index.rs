@@ -54,6 +54,15 @@ pub enum Depth {
     Final,
 }
 
+/// All that a plugin's reply depends on, besides its request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Version {
+    view: u64,
+    /// A change to it acts before the next view.
+    block_list: u64,
+    source_height: Option<u32>,
+}
+
 /// The work of one thread. An error means that the index cannot go on.
 pub type Worker = Box<dyn FnOnce() -> Result<()> + Send>;
 
@@ -232,6 +241,15 @@ impl Index {
     /// The newest view. `None` until a new folder has learnt its network from the source.
     pub fn view(&self) -> Option<Arc<View>> {
         self.served.get()
+    }
+
+    /// Of the newest view.
+    pub fn version(&self) -> Option<Version> {
+        self.view().map(|view| Version {
+            view: view.serial,
+            block_list: view.block_list.version(),
+            source_height: self.follower.source_tip().map(|tip| tip.height),
+        })
     }
 
     /// Returns once the transaction has come this far.

@@ -38,7 +38,7 @@ pub use self::events::{
 };
 pub use self::explorer::{ChainReader, Explorer, HistoryPage, NeedsSource, Place, Spend};
 pub use self::follower::BackfillReport;
-pub use self::index::{Depth, Index, IndexSettings, Worker, Workers};
+pub use self::index::{Depth, Index, IndexSettings, Version, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
 pub use self::proofs::{Draft, Inclusion, Lookup, PARENTS_BYTES, Proof, ProofFailure, Proofs};
 pub use self::status::{Health, Report};

@@ -3,6 +3,7 @@
 pub mod graphql;
 mod handlers;
 pub mod holders;
+pub mod popular;
 pub mod postgres;
 pub mod queries;
 mod reads;

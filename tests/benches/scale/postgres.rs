@@ -1,10 +1,12 @@
 //! The export to PostgreSQL, beside `psql`.
 
-use std::fs;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use memo_testkit::plugins::example;
-use memo_testkit::{Activity, ChainBuilder, EventStream, Exporter, Host, Language, Postgres};
+use memo_testkit::{
+    Activity, Block, ChainBuilder, EventStream, Exporter, Host, Language, Postgres,
+};
 use postgres::fallible_iterator::FallibleIterator;
 
 use super::reads::{latencies_until, p99, page_in};
@@ -13,6 +15,7 @@ use crate::sized;
 use crate::table::{Table, Target};
 
 const BLOCKS: usize = 300;
+const BLOCK_INTERVAL: Duration = Duration::from_millis(100);
 const RESTING_TIME: Duration = Duration::from_secs(10);
 
 struct Run {
@@ -66,7 +69,10 @@ pub fn measure(table: &mut Table) {
     (table.add("The exporter's peak memory", "MB", [first.memory]))
         .beside("On a tenth", [tenth.memory])
         .target(Target::AtMost(100.0));
-    let delays = follow(&mut loaded, &database);
+    let (delays, [without, with]) = follow(&mut loaded, &database);
+    (table.add("Reads while it follows, p99", "ms", [p99(&with)]))
+        .beside("With no exporter", [p99(&without)])
+        .target(Target::RatioAtMost(2.0));
     (table.add(
         "From a block's event to its commit, p99",
         "ms",
@@ -113,7 +119,7 @@ fn run(host: &Host, database: &Postgres, schema: &str, reads: bool) -> Run {
         Vec::new()
     };
     while !is_over() {
-        std::thread::sleep(Duration::from_millis(50));
+        thread::sleep(Duration::from_millis(50));
     }
     Run {
         seconds: started.elapsed().as_secs_f64(),
@@ -134,15 +140,15 @@ fn psql(database: &Postgres, command: &str) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
-/// Milliseconds, for blocks of 50 actions.
-fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> Vec<f64> {
+/// Milliseconds: until each block of 50 actions is committed, and of reads among such blocks without and with an exporter.
+fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> (Vec<f64>, [Vec<f64>; 2]) {
     let mut chain = ChainBuilder::on_top_of(
         Vec::from_iter((0..=node.height()).filter_map(|it| node.block_at(it))),
         2,
     );
     let first = node.height() as usize + 1;
     chain.random_activity(Activity {
-        transactions: 50 * BLOCKS,
+        transactions: 2 * 50 * BLOCKS,
         per_block: 50,
         memo_share: 1.0,
         accounts: 16,
@@ -150,14 +156,29 @@ fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> Vec<f64> {
     // This node has no ZMQ.
     host.set("POLL_INTERVAL_MS", 20);
     host.restart();
+    let (host, (earlier, later)) = (&*host, chain.blocks()[first..].split_at(BLOCKS));
+    let mut events = EventStream::open(host, "action=pollCreate");
+    let mut reads_among = |blocks: &[Block], on_served: &mut (dyn FnMut(&Block) + Send)| {
+        thread::scope(|scope| {
+            let mining = scope.spawn(|| {
+                for block in blocks {
+                    let started = Instant::now();
+                    node.connect(block);
+                    events.until_block(block.hash());
+                    on_served(block);
+                    thread::sleep(BLOCK_INTERVAL.saturating_sub(started.elapsed()));
+                }
+            });
+            latencies_until(host, || mining.is_finished())
+        })
+    };
+    let without = reads_among(earlier, &mut |_| {});
+
     let exporter = Exporter::start(host, &database.url(), &["--follow"]);
     exporter.wait_for_log("is at height");
-    let mut client = database.connect();
+    let (mut client, mut delays) = (database.connect(), Vec::new());
     client.batch_execute("LISTEN memo").unwrap();
-    let mut events = EventStream::open(host, "action=pollCreate");
-    let delays = chain.blocks()[first..].iter().map(|block| {
-        node.connect(block);
-        events.until_block(block.hash());
+    let with = reads_among(later, &mut |block| {
         let served = Instant::now();
         let heard = client
             .notifications()
@@ -166,7 +187,7 @@ fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> Vec<f64> {
             .unwrap()
             .unwrap();
         assert!(heard.payload().contains(&block.hash().to_string()));
-        served.elapsed().as_secs_f64() * 1000.0
+        delays.push(served.elapsed().as_secs_f64() * 1000.0);
     });
-    delays.collect()
+    (delays, [without, with])
 }

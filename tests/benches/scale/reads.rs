@@ -116,7 +116,11 @@ pub fn search(host: &Host, language: &Language) -> Searches {
 pub fn latencies_until(host: &Host, mut is_over: impl FnMut() -> bool) -> Vec<f64> {
     let mut times = Vec::new();
     while !is_over() {
-        times.push(time(host, "/v1/posts"));
+        // The cache of replies has not seen this URL.
+        times.push(time(
+            host,
+            &format!("/v1/posts?unseen={}", fastrand::u64(..)),
+        ));
         thread::sleep(Duration::from_millis(2));
     }
     times

@@ -2,10 +2,119 @@
 
 use std::process::{Command, Stdio};
 
-use memo_testkit::Host;
+use memo_testkit::plugins::first_release;
+use memo_testkit::{Crowd, Host};
 
-use super::stage::Stage;
-use crate::support::alice;
+use super::stage::{Stage, address, people};
+use crate::support::{alice, swap};
+
+fn counter(host: &Host, name: &str) -> u64 {
+    let metrics = host.get("/metrics").body;
+    let line = metrics
+        .lines()
+        .find_map(|it| it.strip_prefix(&format!("memo_replies_{name}_total ")));
+    line.unwrap().parse().unwrap()
+}
+
+/// A parameter that no route knows makes a URL one that the cache has not seen.
+#[test]
+fn a_cached_reply_is_the_computed_one_through_every_kind_of_change() {
+    let (mut stage, mut rng, mut crowd) =
+        (Stage::new(), fastrand::Rng::with_seed(1), Crowd::new(1, 3));
+    let accounts = people::<3>();
+    let [reader, other, _] = accounts.each_ref().map(address);
+    let urls = [
+        "/v1/posts?limit=9".into(),
+        format!("/v1/posts?viewer={reader}"),
+        format!("/v1/accounts/{other}?viewer={reader}"),
+        format!("/v1/accounts/{reader}/notifications?limit=5"),
+        "/v1/stats?since=0".into(),
+        "/v1/nothing?x=y".into(),
+        "/posts/recent?limit=3".into(),
+    ];
+    let (mut former, mut changes) = (urls.each_ref().map(|_| String::new()), 0);
+    for round in 0..120 {
+        match round % 40 {
+            20 => swap(&stage.host, &first_release()),
+            25 => _ = stage.host.run(&["plugin", "rollback"]).text(),
+            _ => {}
+        }
+        let hide = |host: &Host, verb| _ = host.run(&["hide", verb, &other]).text();
+        match rng.u8(..7) {
+            0 => _ = stage.mine(),
+            1 => {
+                let txid = stage.post(&accounts[2], "evicted");
+                stage.settle();
+                urls.iter().for_each(|it| _ = stage.host.get(it));
+                stage.evict(txid);
+            }
+            2 => {
+                stage.mine();
+                let mut rival = stage.chain.fork();
+                stage.post(&accounts[2], "orphaned");
+                stage.mine();
+                urls.iter().for_each(|it| _ = stage.host.get(it));
+                rival.memo(&accounts[2], 0x02, &[b"in its place"]);
+                rival.mine();
+                rival.mine();
+                stage.switch_to(rival);
+                stage
+                    .node
+                    .mempool()
+                    .into_iter()
+                    .for_each(|it| stage.node.remove_from_mempool(it));
+            }
+            3 => _ = stage.act(&accounts[0], 0x16 + rng.u8(..2), &[&accounts[1].key_hash()]),
+            4 => {}
+            _ => {
+                crowd.act(&mut stage.chain);
+                stage.broadcast();
+            }
+        }
+        stage.settle();
+        for (step, verb) in [None, Some("add"), Some("remove")]
+            .into_iter()
+            .enumerate()
+            .take(if round % 6 == 0 { 3 } else { 1 })
+        {
+            verb.inspect(|it| hide(&stage.host, it));
+            for (url, former) in urls.iter().zip(&mut former) {
+                let [cached, computed] = [url.clone(), format!("{url}&unseen={round}.{step}")]
+                    .map(|it| stage.host.get(&it));
+                assert_eq!(
+                    (cached.status, &cached.body),
+                    (computed.status, &computed.body),
+                    "{url} in round {round}"
+                );
+                assert_eq!(stage.host.get(url).body, cached.body);
+                changes += usize::from(std::mem::replace(former, cached.body) != *former);
+            }
+        }
+    }
+    assert!(
+        changes > 200 && counter(&stage.host, "cached") > 800,
+        "{changes}"
+    );
+}
+
+#[test]
+fn a_crowd_costs_one_computation_while_nothing_changes() {
+    let mut stage = Stage::new();
+    stage.post(&alice(), "popular");
+    stage.settle();
+    let before = counter(&stage.host, "computed");
+    for _ in 0..3 {
+        // The host looks at the node again, and finds nothing new.
+        let polls = stage.node.calls("getrawmempool");
+        stage.host.wait_for("two polls", |_| {
+            (stage.node.calls("getrawmempool") > polls + 2).then_some(())
+        });
+        std::thread::scope(|scope| {
+            (0..20).for_each(|_| _ = scope.spawn(|| stage.host.json("/v1/posts")));
+        });
+    }
+    assert_eq!(counter(&stage.host, "computed") - before, 1);
+}
 
 #[test]
 fn an_etag_holds_on_any_replica_until_the_reply_changes() {

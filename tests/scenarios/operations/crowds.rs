@@ -39,8 +39,12 @@ impl Client {
     }
 }
 
+/// Each has a URL of its own, since equal requests would share one reply.
 fn crowd(host: &Host, size: usize, url: &str) -> Vec<Client> {
-    (0..size).map(|_| Client::ask(host, url)).collect()
+    let joint = if url.contains('?') { '&' } else { '?' };
+    (0..size)
+        .map(|it| Client::ask(host, &format!("{url}{joint}client={it}")))
+        .collect()
 }
 
 #[track_caller]
@@ -147,7 +151,8 @@ fn requests_that_find_no_slot() {
 
     let _spinning = crowd(&host, 32, "/loop");
     let refused = host.wait_for("a refusal", |host| {
-        Some(host.get("/stored")).filter(|reply| reply.status != 200)
+        Some(host.get(&format!("/stored?{}", fastrand::u64(..))))
+            .filter(|reply| reply.status != 200)
     });
     assert_eq!(
         (refused.status, refused.header("retry-after")),

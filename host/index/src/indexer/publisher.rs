@@ -93,6 +93,7 @@ impl Publisher {
         };
         let ready =
             (self.held).take_if(|held| held.deadline <= Instant::now() || !waits(&held.view));
+        let is_newly_confirmed = ready.is_some();
         if let Some(WaitingView { mut view, .. }) = ready {
             if let Some(former) = &self.confirmed {
                 self.mempool.rebase(former, &view);
@@ -122,14 +123,24 @@ impl Publisher {
                     (health.layering).failed(format!("cannot show what is pending: {error:#}"))
                 }
             }
-            let view = Arc::new(
-                confirmed
-                    .with_pending(self.mempool.layer())
-                    .hiding(self.block_list.clone()),
-            );
-            self.latest.set(view.clone());
+            let (pending, former) = (self.mempool.layer(), self.latest.get());
+            // An equal view would only cost readers the replies that are cached for this one.
+            let unchanged = former.clone().filter(|it| {
+                !is_newly_confirmed
+                    && it.pending.is_same(&pending)
+                    && it.block_list_version == self.block_list.version()
+            });
+            let view = unchanged.unwrap_or_else(|| {
+                let mut view = confirmed
+                    .with_pending(pending)
+                    .hiding(self.block_list.clone());
+                view.serial = former.map_or(0, |it| it.serial + 1);
+                let view = Arc::new(view);
+                self.latest.set(view.clone());
+                self.events.publish(view.clone());
+                view
+            });
             self.note_published(&view, applied.ok().flatten());
-            self.events.publish(view);
         }
         let deadline = self.held.as_ref().map(|held| held.deadline);
         deadline.map_or(Duration::MAX, |at| {

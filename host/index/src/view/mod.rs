@@ -30,6 +30,8 @@ pub struct View {
     pub(crate) block_list: Arc<BlockList>,
     /// The list's when this view was published.
     pub(crate) block_list_version: u64,
+    /// It rises with each view that is published.
+    pub(crate) serial: u64,
 }
 
 /// The view that was published last. Only the indexer replaces it.
@@ -120,6 +122,7 @@ impl View {
             pending: PendingLayer::default(),
             block_list: Arc::default(),
             block_list_version: 0,
+            serial: 0,
         })
     }
 

@@ -34,6 +34,11 @@ impl PendingLayer {
         Some(&self.get(txid)?.transaction.raw)
     }
 
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.build, &other.build)
+            && (self.shown.len(), self.is_loaded) == (other.shown.len(), other.is_loaded)
+    }
+
     /// What this has and `other` lacks, in order.
     pub fn without(&self, other: &Self) -> imbl::Vector<Arc<ShownTransaction>> {
         if Arc::ptr_eq(&self.build, &other.build) {

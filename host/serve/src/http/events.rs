@@ -15,7 +15,8 @@ use tokio_stream::StreamExt;
 use tracing::debug;
 
 use super::Api;
-use super::plugin::{request_for, to_http};
+use super::finished::Reply;
+use super::plugin::request_for;
 use super::refusal::{plugin_failure, refusal};
 use super::resume::{check_known, resume, without_own_parameters};
 use super::subscriber::{AdmittedCatchUp, HeldFilter, Subscriber, UNREAD_MEMPOOL};
@@ -52,7 +53,7 @@ pub async fn subscribe(State(api): State<Arc<Api>>, uri: Uri, headers: HeaderMap
         let prepared = api.in_slot(move |api| match HeldFilter::make(api, &view, &request)? {
             Ok(filter) if !filter.can_be_trusted_on(&view) => Ok(Ok(None)),
             Ok(filter) => Ok(Ok(Some((filter, plan_catch_up(api, resume, view)?)))),
-            Err(refused) => to_http(api, refused).map(Err),
+            Err(refused) => Ok(Err(Reply::new(api, refused, false)?.respond(None))),
         });
         match prepared.await {
             Ok(Ok(Some((filter, catch_up)))) => break (subscription, filter, catch_up),

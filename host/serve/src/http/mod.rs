@@ -4,6 +4,7 @@ mod body;
 mod budget;
 mod cors;
 mod events;
+mod finished;
 mod gate;
 mod gauges;
 mod graphql;
@@ -13,6 +14,7 @@ mod parameters;
 mod plugin;
 mod proofs;
 mod refusal;
+mod reply_cache;
 mod resume;
 mod server;
 mod subscriber;
@@ -42,6 +44,7 @@ use tracing::warn;
 use self::budget::Budget;
 use self::gate::Gate;
 use self::graphql::GraphQl;
+use self::reply_cache::ReplyCache;
 pub use self::server::listen;
 use self::waiting::Waiting;
 use self::wallet::Wallets;
@@ -59,6 +62,7 @@ const BUDGET_BYTES: usize = 48 << 20;
 
 struct Api {
     index: Index,
+    reply_cache: ReplyCache,
     sandbox_slots: Arc<Semaphore>,
     /// Streams have slots of their own, so that a crowd that reconnects holds up no request.
     catch_up_slots: Arc<Semaphore>,
@@ -86,6 +90,7 @@ pub async fn serve(listener: TcpListener, index: Index, max_subscribers: usize) 
         wallets: Wallets::new(index.clone()),
         graphql: GraphQl::new(),
         index,
+        reply_cache: ReplyCache::default(),
         sandbox_slots: slots(CONCURRENT_REQUESTS),
         catch_up_slots: slots(CONCURRENT_CATCH_UPS),
         renewal_slots: slots(CONCURRENT_RENEWALS),

@@ -2,28 +2,20 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use axum::body::Body;
+use anyhow::Context;
 use axum::extract::State;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::Response;
-use headers::{HeaderMapExt, IfNoneMatch};
-use memo_sandbox::{self as sandbox, Busy, Request};
+use headers::HeaderMapExt;
+use memo_health::METRICS;
+use memo_sandbox::Request;
 
-use super::refusal::{plugin_failure, refusal};
-use super::{Api, entity_tag};
+use super::Api;
+use super::finished::{Finished, Reply};
+use super::refusal::refusal;
+use super::reply_cache::Key;
 
 const URL_BYTES: usize = 4096;
-const LARGE_REPLY_BYTES: usize = 256 << 10;
-/// The rest, such as cookies and framing, are not a plugin's to set.
-const ALLOWED_HEADERS: [HeaderName; 6] = [
-    header::ALLOW,
-    header::CACHE_CONTROL,
-    header::CONTENT_SECURITY_POLICY,
-    header::CONTENT_TYPE,
-    header::LINK,
-    header::LOCATION,
-];
 
 pub async fn answer(
     State(api): State<Arc<Api>>,
@@ -39,15 +31,29 @@ pub async fn answer(
         let detail = "nothing is indexed yet: the node has not answered".into();
         return refusal(&uri, StatusCode::SERVICE_UNAVAILABLE, detail);
     }
-    let cached = headers.typed_get();
-    let response = api.in_slot(move |api| {
-        // Only now, so that a request that waits holds no old view.
-        let view = api.index.view().context("nothing is indexed")?;
-        let reply = api.index.query(&view, &request)?;
-        revalidated(api, reply, cached)
+    // One that gives gzip a weight is left to the server's own compression.
+    let encodings = headers
+        .get(header::ACCEPT_ENCODING)
+        .and_then(|it| it.to_str().ok());
+    let is_gzipped = encodings.is_some_and(|all| all.split(',').any(|it| it.trim() == "gzip"));
+    let key = (request.method == "GET").then(|| Key {
+        url: [&*request.path, &request.query].join("?"),
+        is_gzipped,
     });
-    let response = response.await;
-    response.unwrap_or_else(|error| plugin_failure(&uri, &error))
+    let compute = async {
+        let reply = api.in_slot(move |api| {
+            // Only now, so that a request that waits holds no old view.
+            let view = api.index.view().context("nothing is indexed")?;
+            METRICS.computed_replies.inc();
+            Reply::new(api, api.index.query(&view, &request)?, is_gzipped)
+        });
+        Finished(reply.await.into())
+    };
+    let reply = match key {
+        Some(key) => api.reply_cache.get(&api.index, key, compute).await,
+        None => compute.await,
+    };
+    reply.respond(&uri, headers.typed_get())
 }
 
 pub fn request_for(method: &Method, uri: &Uri) -> Result<Request, (StatusCode, String)> {
@@ -64,51 +70,4 @@ pub fn request_for(method: &Method, uri: &Uri) -> Result<Request, (StatusCode, S
         return Err((StatusCode::URI_TOO_LONG, detail));
     }
     Ok(request)
-}
-
-pub fn to_http(api: &Api, reply: sandbox::Response) -> Result<Response> {
-    let body = held(api, reply.body)?;
-    let mut response = Response::builder()
-        .status(reply.status)
-        .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
-    for (name, value) in reply.headers {
-        let name = HeaderName::try_from(name)?;
-        if ALLOWED_HEADERS.contains(&name) {
-            response = response.header(name, value);
-        }
-    }
-    Ok(response.body(body)?)
-}
-
-/// A body that counts against a budget until the client has read it.
-pub fn held(api: &Api, body: Vec<u8>) -> Result<Body> {
-    let budget = match body.len() > LARGE_REPLY_BYTES {
-        true => &api.large_replies,
-        false => &api.replies,
-    };
-    ensure!(budget.has_room(), Busy("replies that are still unread"));
-    Ok(budget.hold(body).into())
-}
-
-/// Gives a success its `ETag`, and makes it a 304 if the client has that one.
-pub fn revalidated(
-    api: &Api,
-    reply: sandbox::Response,
-    cached: Option<IfNoneMatch>,
-) -> Result<Response> {
-    if reply.status != StatusCode::OK {
-        return to_http(api, reply);
-    }
-    let tag = entity_tag(&reply.body);
-    let mut response = to_http(api, reply)?;
-    if cached.is_some_and(|cached| !cached.precondition_passes(&tag)) {
-        *response.status_mut() = StatusCode::NOT_MODIFIED;
-        *response.body_mut() = Body::empty();
-    }
-    let headers = response.headers_mut();
-    headers.typed_insert(tag);
-    headers
-        .entry(header::CACHE_CONTROL)
-        .or_insert(HeaderValue::from_static("no-cache"));
-    Ok(response)
 }

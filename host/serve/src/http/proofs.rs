@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use super::Api;
 use super::body::read_json;
+use super::finished::Reply;
 use super::gate::busy;
-use super::plugin::revalidated;
 use super::refusal::Problem;
 
 /// A page of 100 posts, and those that they quote.
@@ -201,7 +201,9 @@ fn reply(api: &Api, body: &Value, cached: Option<IfNoneMatch>) -> Result<Respons
         )],
         body: body.to_string().into(),
     };
-    revalidated(api, reply, cached).map_err(unavailable)
+    Ok(Reply::new(api, reply, false)
+        .map_err(unavailable)?
+        .respond(cached))
 }
 
 fn parse(txid: &str) -> Result<Txid, Problem> {

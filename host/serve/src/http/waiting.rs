@@ -13,6 +13,7 @@ use memo_sandbox as sandbox;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::timeout;
 
+use super::finished::Reply;
 use super::parameters::{choice, parameter};
 use super::refusal::{Problem, plugin_failure};
 use super::{Api, plugin};
@@ -26,12 +27,12 @@ const DEPTHS: [(&str, Depth); 3] = [
     ("final", Depth::Final),
 ];
 
-type Reply = OnceCell<sandbox::Response>;
+type Shared = OnceCell<sandbox::Response>;
 
 pub struct Waiting {
     places: Semaphore,
     /// Those who wait for the same share one call of the plugin.
-    replies: Mutex<HashMap<(Txid, Depth), Weak<Reply>>>,
+    replies: Mutex<HashMap<(Txid, Depth), Weak<Shared>>>,
 }
 
 impl Waiting {
@@ -42,7 +43,7 @@ impl Waiting {
         }
     }
 
-    fn reply_for(&self, wanted: (Txid, Depth)) -> Arc<Reply> {
+    fn reply_for(&self, wanted: (Txid, Depth)) -> Arc<Shared> {
         let mut replies = self.replies.lock().expect("nothing panics under this lock");
         if replies.len() > 2 * WAITING_REQUESTS {
             replies.retain(|_, it| it.strong_count() > 0);
@@ -100,6 +101,8 @@ pub async fn transaction(
         })
     };
     let reply = shared.get_or_try_init(ask).await.cloned();
-    Ok((reply.and_then(|it| plugin::revalidated(&api, it, None)))
-        .unwrap_or_else(|error| plugin_failure(&uri, &error)))
+    Ok(
+        (reply.and_then(|it| Ok(Reply::new(&api, it, false)?.respond(None))))
+            .unwrap_or_else(|error| plugin_failure(&uri, &error)),
+    )
 }

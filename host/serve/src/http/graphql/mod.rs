@@ -30,7 +30,7 @@ use self::lanes::Lane;
 use self::refusal::{Refusal, json};
 use super::body::{parse_json, read_bytes};
 use super::budget::Budget;
-use super::{Api, page, plugin};
+use super::{Api, finished, page, plugin};
 
 const BODY_BYTES: usize = 1 << 20;
 /// A body that may be larger than this needs a permit while it is read and answered.
@@ -177,8 +177,8 @@ async fn respond(api: &Arc<Api>, params: Params, may_mutate: bool) -> Result<Res
             return Err(Refusal::new(StatusCode::BAD_REQUEST, "malformed", why));
         }
     };
-    let body = plugin::held(api, reply.into_json().into_bytes()).map_err(Refusal::from)?;
-    Ok(json(StatusCode::OK, body))
+    let body = finished::held(api, reply.into_json().into_bytes()).map_err(Refusal::from)?;
+    Ok(json(StatusCode::OK, body.into()))
 }
 
 async fn run(api: &Arc<Api>, params: Arc<Params>) -> Result<Outcome, Refusal> {
