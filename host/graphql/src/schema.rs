@@ -64,8 +64,9 @@ impl Schema {
         let built = apollo_compiler::Schema::builder()
             .parse(CHAIN, "chain.graphql")
             .parse(plugins, "plugin.graphql")
-            .build();
-        let types = (built.and_then(|it| it.validate())).map_err(|it| invalid(it.errors))?;
+            .build()
+            .map_err(|it| invalid(it.errors))?;
+        let types = built.validate().map_err(|it| invalid(it.errors))?;
         // A resolver's objects do not say what type they have.
         let is_abstract = |it: &&ExtendedType| it.is_interface() || it.is_union();
         if let Some(found) = types.types.values().find(is_abstract) {

@@ -103,7 +103,9 @@ impl Export {
                         .send(Ok(it))
                         .map_err(|_| anyhow!("the export has ended"))
                 });
-                let _ = outcome.map_err(|error| queue.send(Err(error)));
+                if let Err(error) = outcome {
+                    let _ = queue.send(Err(error));
+                }
             });
             // It owns the queue's end, so the other thread ends when this one does.
             let mut next = move |show: SendMessage| loop {

@@ -16,8 +16,10 @@ use crate::index::targets::TargetId;
 use crate::index::topics::TopicId;
 use crate::store::Position;
 
+type ChangeOf = fn(KeyHash) -> Change;
+
 /// The change to a profile that each of its own fields shows.
-const SETTINGS: [(&str, fn(KeyHash) -> Change); 3] = [
+const SETTINGS: [(&str, ChangeOf); 3] = [
     ("name", Change::Name),
     ("profile", Change::Profile),
     ("pic", Change::Picture),

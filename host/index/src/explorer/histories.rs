@@ -22,6 +22,8 @@ const TIME_SLACK_MS: u64 = 4 * 3600 * 1000;
 /// A history that reaches further above the view's tip is not served.
 const LEAD_BLOCKS: u32 = 6;
 
+type TimedHistory = Vec<(u64, Txid, Place)>;
+
 pub struct HistoryPage {
     /// Unix milliseconds.
     pub start: Option<u64>,
@@ -174,7 +176,7 @@ impl ChainReader<'_> {
         &mut self,
         script: &[u8],
         meter: &mut Meter,
-    ) -> Result<Result<Vec<(u64, Txid, Place)>, Error>> {
+    ) -> Result<Result<TimedHistory, Error>> {
         let history = match self.history(script, meter)? {
             Ok(history) => history,
             Err(error) => return Ok(Err(error)),

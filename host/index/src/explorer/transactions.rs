@@ -20,6 +20,8 @@ const FETCHED_AT_ONCE: usize = 400;
 const NOT_FOUND: &str =
     "a mined one that the index does not keep needs a node with txindex=1, or ELECTRUM";
 
+type RawTransactions = HashMap<Txid, Arc<[u8]>>;
+
 pub struct Tx {
     pub raw: Arc<[u8]>,
     /// Empty unless the view has it.
@@ -235,10 +237,7 @@ impl ChainReader<'_> {
     }
 
     /// Those that the cache or the source has, and why any may be missing.
-    pub(super) fn fetch(
-        &self,
-        txids: &[Txid],
-    ) -> Result<(HashMap<Txid, Arc<[u8]>>, Option<Error>)> {
+    pub(super) fn fetch(&self, txids: &[Txid]) -> Result<(RawTransactions, Option<Error>)> {
         let cache = &self.explorer.transactions;
         let cached = txids
             .iter()
@@ -264,7 +263,7 @@ impl ChainReader<'_> {
     fn fetch_by_block(
         &mut self,
         txids: &[Txid],
-        found: &mut HashMap<Txid, Arc<[u8]>>,
+        found: &mut RawTransactions,
         meter: &mut Meter,
     ) -> Result<Option<Error>> {
         let lacking =
