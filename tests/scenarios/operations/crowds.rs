@@ -39,8 +39,12 @@ impl Client {
     }
 }
 
-/// Each has a URL of its own, since equal requests would share one reply.
 fn crowd(host: &Host, size: usize, url: &str) -> Vec<Client> {
+    (0..size).map(|_| Client::ask(host, url)).collect()
+}
+
+/// Each has a URL of its own, since equal requests to the plugin would share one reply.
+fn varied_crowd(host: &Host, size: usize, url: &str) -> Vec<Client> {
     let joint = if url.contains('?') { '&' } else { '?' };
     (0..size)
         .map(|it| Client::ask(host, &format!("{url}{joint}client={it}")))
@@ -149,7 +153,7 @@ fn requests_that_find_no_slot() {
     let mut host = Host::synced(&node);
     swap(&host, &hostile(""));
 
-    let _spinning = crowd(&host, 32, "/loop");
+    let _spinning = varied_crowd(&host, 32, "/loop");
     let refused = host.wait_for("a refusal", |host| {
         Some(host.get(&format!("/stored?{}", fastrand::u64(..))))
             .filter(|reply| reply.status != 200)
@@ -176,7 +180,7 @@ fn deep_offsets() {
     let mut host = Host::synced(&node);
 
     let url = "/search?q=x&offset=999999999";
-    let readers = crowd(&host, 100, url);
+    let readers = varied_crowd(&host, 100, url);
     assert!(readers.iter().filter(|it| it.is_refused()).count() > 0);
     assert_copes(&mut host, &mut chain, &node);
     let page = host.wait_for("a page", |host| {

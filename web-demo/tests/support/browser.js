@@ -36,6 +36,8 @@ export async function open(t, url, options = {}) {
     if (/Content.Security.Policy|Trusted/.test(message.text())) problems.push(message.text());
   });
   t.after(async () => {
+    // A route's handler may still be at work, and closing would make it throw.
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
     await context.close();
     assert.deepEqual(problems, []);
   });
