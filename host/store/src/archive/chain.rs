@@ -149,14 +149,7 @@ impl Chain {
     }
 
     pub fn at(&self, height: u32) -> Result<Option<BlockId>> {
-        if !(self.origin.start_height..self.next_height()).contains(&height) {
-            return Ok(None);
-        }
-        let hash = match self.orphaned.get(&height) {
-            Some(&hash) => Some(hash),
-            None => self.active_hash(height)?,
-        };
-        Ok(hash.map(|hash| BlockId { height, hash }))
+        self.at_with(height, || self.active_hash(height))
     }
 
     pub fn header(&self, block: BlockId) -> Result<Header> {
@@ -166,7 +159,7 @@ impl Chain {
     }
 
     pub fn block(&self, id: BlockId) -> Result<KeptBlock> {
-        self.read_block(&mut self.block_cursor(), id)
+        self.read_block(&mut self.uncached_cursor(BLOCKS), id)
     }
 
     /// Those of a block's kept transactions that have these ranks, read one at a time.
@@ -224,12 +217,14 @@ impl Chain {
         iter::from_fn(move || next().transpose())
     }
 
-    /// Up to the tip. One cursor reads them all, since many small blocks share a page.
+    /// Up to the tip. Cursors read them, since many small blocks share a page.
     pub fn blocks_from(&self, height: u32) -> impl Iterator<Item = Result<KeptBlock>> {
-        let mut cursor = self.block_cursor();
+        let [mut hashes, mut blocks] = [CHAIN, BLOCKS].map(|it| self.uncached_cursor(it));
+        let at = move |height| self.at_with(height, || self.read_hash(&mut hashes, height));
         (height..)
-            .map_while(|height| self.at(height).transpose())
-            .map(move |id| self.read_block(&mut cursor, id?))
+            .map(at)
+            .map_while(Result::transpose)
+            .map(move |id| self.read_block(&mut blocks, id?))
     }
 
     /// A kept transaction of this chain, and its block.
@@ -324,10 +319,41 @@ impl Chain {
         Ok(None)
     }
 
-    fn block_cursor(&self) -> Cursor<'_> {
+    fn at_with(
+        &self,
+        height: u32,
+        active_hash: impl FnOnce() -> Result<Option<BlockHash>>,
+    ) -> Result<Option<BlockId>> {
+        if !(self.origin.start_height..self.next_height()).contains(&height) {
+            return Ok(None);
+        }
+        let hash = match self.orphaned.get(&height) {
+            Some(&hash) => Some(hash),
+            None => active_hash()?,
+        };
+        Ok(hash.map(|hash| BlockId { height, hash }))
+    }
+
+    /// What it reads pushes nothing out of the readers' cache.
+    fn uncached_cursor(&self, family: usize) -> Cursor<'_> {
         let mut options = ReadOptions::default();
         options.fill_cache(false);
-        self.snapshot.cursor(BLOCKS, options)
+        self.snapshot.cursor(family, options)
+    }
+
+    /// Leaves the cursor on the next height.
+    fn read_hash(&self, cursor: &mut Cursor, height: u32) -> Result<Option<BlockHash>> {
+        let key = height.to_be_bytes();
+        if cursor.key() != Some(&key) {
+            cursor.seek(key);
+        }
+        self.snapshot.check_archive_read(cursor.status())?;
+        let Some((_, hash)) = cursor.item().filter(|(found, _)| *found == key) else {
+            return Ok(None);
+        };
+        let hash = BlockHash::from_slice(hash)?;
+        cursor.next();
+        Ok(Some(hash))
     }
 
     /// Leaves the cursor on the next block.
