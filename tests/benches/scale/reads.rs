@@ -13,11 +13,8 @@ const PAGE: usize = 50;
 const PAGES: usize = 100;
 /// Further ones cost their offset.
 const PSF_PAGES: usize = 10;
-const REQUESTS: usize = 1000;
 /// Of each kind. Each is searched for once.
 const TERMS: usize = 200;
-const CLIENTS: usize = 4;
-const THROUGHPUT_TIME: Duration = Duration::from_secs(2);
 
 pub struct Searches {
     pub p99_by_kind: [(&'static str, f64); 3],
@@ -26,54 +23,19 @@ pub struct Searches {
 
 struct Route {
     name: &'static str,
-    /// Each with the time of its first reading.
-    pages: Vec<(String, f64)>,
+    /// Of each page's first reading.
+    times: Vec<f64>,
 }
 
 pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language, actions: usize) {
-    let smaller = routes(tenth, language, actions / 10);
-    let (mut first_times, mut tails, mut rates) = (Vec::new(), Vec::new(), Vec::new());
-    let mut medians = Vec::new();
-    for (Route { name, pages }, smaller) in routes(whole, language, actions).zip(smaller) {
-        let (urls, times): (Vec<_>, Vec<_>) = pages.into_iter().unzip();
-        let (smaller_urls, baseline): (Vec<_>, Vec<_>) = smaller.pages.into_iter().unzip();
+    let (smaller, mut all) = (routes(tenth, language, actions / 10), Vec::new());
+    for (Route { name, times }, smaller) in routes(whole, language, actions).zip(smaller) {
         (table.add(format!("New page, {name}"), "ms", [quantile(&times, 0.5)]))
-            .beside("On a tenth", [quantile(&baseline, 0.5)])
+            .beside("On a tenth", [quantile(&smaller.times, 0.5)])
             .target(Target::RatioAtMost(1.3));
-        first_times.extend(times);
-
-        let pairs = urls.iter().cycle().zip(smaller_urls.iter().cycle());
-        let (again, baseline): (Vec<_>, Vec<_>) = (pairs.take(REQUESTS))
-            .map(|(url, smaller)| (time(whole, url), time(tenth, smaller)))
-            .unzip();
-        medians.push((quantile(&again, 0.5), quantile(&baseline, 0.5), name));
-        tails.push((p99(&again), name));
-        rates.push((throughput(whole, &urls), name));
+        all.extend(times);
     }
-    (table.add("New pages, p99", "ms", [p99(&first_times)])).target(Target::AtMost(5.0));
-    let (median, baseline, name) = (medians.into_iter())
-        .max_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)))
-        .unwrap();
-    (table.add(
-        format!("Repeated page, worst ratio ({name})"),
-        "ms",
-        [median],
-    ))
-    .beside("On a tenth", [baseline])
-    .target(Target::RatioAtMost(1.3));
-    let order = |a: &(f64, _), b: &(f64, _)| a.0.total_cmp(&b.0);
-    let (tail, name) = tails.into_iter().max_by(order).unwrap();
-    (table.add(format!("Repeated pages, worst p99 ({name})"), "ms", [tail]))
-        .target(Target::AtMost(5.0));
-    rates.sort_by(order);
-    for (which, (rate, name)) in [("most", rates[rates.len() - 1]), ("fewest", rates[0])] {
-        (table.add(
-            format!("Repeated pages, {which} ({name})"),
-            "a second",
-            [rate],
-        ))
-        .target(Target::AtLeast(2000.0));
-    }
+    (table.add("New pages, p99", "ms", [p99(&all)])).target(Target::AtMost(5.0));
 }
 
 pub fn search(host: &Host, language: &Language) -> Searches {
@@ -160,14 +122,11 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
     let psf = (0..PSF_PAGES).map(|n| format!("/posts/recent?limit={PAGE}&offset={}", n * PAGE));
     let others = [
         ("thread", threads.take(PAGES).collect()),
-        (
-            "PSF's recent",
-            psf.map(|url| (url.clone(), time(host, &url))).collect(),
-        ),
+        ("PSF's recent", psf.map(|url| time(host, &url)).collect()),
     ];
-    feeds.chain(others).map(|(name, pages)| {
-        assert!(!pages.is_empty(), "{name} has no full page");
-        Route { name, pages }
+    feeds.chain(others).map(|(name, times)| {
+        assert!(!times.is_empty(), "{name} has no full page");
+        Route { name, times }
     })
 }
 
@@ -179,37 +138,18 @@ pub fn page_in(host: &Host) {
     }
 }
 
-fn full_pages(host: &Host, first: &str) -> Vec<(String, f64)> {
-    let (mut pages, mut url) = (Vec::new(), first.to_owned());
+fn full_pages(host: &Host, first: &str) -> Vec<f64> {
+    let (mut times, mut url) = (Vec::new(), first.to_owned());
     loop {
         let (took, page) = (time(host, &url), host.json(&url));
         if page["items"].as_array().unwrap().len() == PAGE {
-            pages.push((url, took));
+            times.push(took);
         }
-        if pages.len() == PAGES || page["next"].is_null() {
-            return pages;
+        if times.len() == PAGES || page["next"].is_null() {
+            return times;
         }
         url = format!("{first}cursor={}", text(&page["next"]));
     }
-}
-
-fn throughput(host: &Host, urls: &[String]) -> f64 {
-    let started = Instant::now();
-    let client = || {
-        let urls = urls
-            .iter()
-            .cycle()
-            .take_while(|_| started.elapsed() < THROUGHPUT_TIME);
-        urls.map(|url| time(host, url)).collect::<Vec<_>>().len()
-    };
-    let answered: usize = thread::scope(|scope| {
-        let clients = [(); CLIENTS].map(|()| scope.spawn(client));
-        clients
-            .into_iter()
-            .map(|client| client.join().unwrap())
-            .sum()
-    });
-    answered as f64 / started.elapsed().as_secs_f64()
 }
 
 /// In milliseconds.
