@@ -15,7 +15,7 @@ use memo_sandbox::{self as sandbox, Busy};
 use super::refusal::plugin_failure;
 use super::{Api, entity_tag};
 
-const LARGE_REPLY_BYTES: usize = 256 << 10;
+pub const LARGE_REPLY_BYTES: usize = 256 << 10;
 /// A shorter body would only grow.
 const GZIPPED_FROM_BYTES: usize = 32;
 /// The rest, such as cookies and framing, are not a plugin's to set.

@@ -8,12 +8,10 @@ use memo_index::{Index, Version};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::finished::Finished;
+use super::finished::{Finished, LARGE_REPLY_BYTES};
 
 /// Bodies also count against the budget of unread replies, so this is well below that.
 const CACHED_BYTES: usize = 12 << 20;
-/// A larger reply is shared only with the requests that waited for it.
-const REPLY_BYTES: usize = 256 << 10;
 /// What an entry takes besides its key and its body.
 const ENTRY_BYTES: usize = 1024;
 
@@ -83,8 +81,9 @@ impl ReplyCache {
             .get(key)
             .is_some_and(|it| Arc::ptr_eq(it, slot))
         {
+            // A large reply is shared only with the requests that waited for it.
             match reply.bytes() {
-                bytes @ ..=REPLY_BYTES if reply.is_repeatable() => entries.bytes += bytes,
+                bytes @ ..=LARGE_REPLY_BYTES if reply.is_repeatable() => entries.bytes += bytes,
                 _ => _ = entries.slots.remove(key),
             }
         }

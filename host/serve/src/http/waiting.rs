@@ -9,7 +9,6 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::Response;
 use memo_index::{Depth, Txid};
-use memo_sandbox as sandbox;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::timeout;
 
@@ -27,7 +26,7 @@ const DEPTHS: [(&str, Depth); 3] = [
     ("final", Depth::Final),
 ];
 
-type Shared = OnceCell<sandbox::Response>;
+type Shared = OnceCell<Reply>;
 
 pub struct Waiting {
     places: Semaphore,
@@ -96,13 +95,12 @@ pub async fn transaction(
         .map_err(|_| Problem::new(StatusCode::NOT_FOUND, "notFound", late))?;
     let ask = || {
         api.in_slot(move |api| {
-            api.index
-                .query(&api.index.view().context("nothing is indexed")?, &request)
+            let view = api.index.view().context("nothing is indexed")?;
+            Reply::new(api, api.index.query(&view, &request)?, false)
         })
     };
-    let reply = shared.get_or_try_init(ask).await.cloned();
-    Ok(
-        (reply.and_then(|it| Ok(Reply::new(&api, it, false)?.respond(None))))
-            .unwrap_or_else(|error| plugin_failure(&uri, &error)),
-    )
+    Ok(match shared.get_or_try_init(ask).await {
+        Ok(reply) => reply.respond(None),
+        Err(error) => plugin_failure(&uri, &error),
+    })
 }
