@@ -123,23 +123,26 @@ impl Publisher {
                     (health.layering).failed(format!("cannot show what is pending: {error:#}"))
                 }
             }
-            let (pending, former) = (self.mempool.layer(), self.latest.get());
-            // An equal view would only cost readers the replies that are cached for this one.
-            let unchanged = former.clone().filter(|it| {
+            let pending = self.mempool.layer();
+            let is_current = |view: &View| {
                 !is_newly_confirmed
-                    && it.pending.is_same(&pending)
-                    && it.block_list_version == self.block_list.version()
-            });
-            let view = unchanged.unwrap_or_else(|| {
-                let mut view = confirmed
-                    .with_pending(pending)
-                    .hiding(self.block_list.clone());
-                view.serial = former.map_or(0, |it| it.serial + 1);
-                let view = Arc::new(view);
-                self.latest.set(view.clone());
-                self.events.publish(view.clone());
-                view
-            });
+                    && view.pending.is_same(&pending)
+                    && view.block_list_version == self.block_list.version()
+            };
+            let view = match self.latest.get() {
+                // An equal view would only cost readers the replies that are cached for this one.
+                Some(former) if is_current(&former) => former,
+                former => {
+                    let mut view = confirmed
+                        .with_pending(pending)
+                        .hiding(self.block_list.clone());
+                    view.serial = former.map_or(0, |it| it.serial + 1);
+                    let view = Arc::new(view);
+                    self.latest.set(view.clone());
+                    self.events.publish(view.clone());
+                    view
+                }
+            };
             self.note_published(&view, applied.ok().flatten());
         }
         let deadline = self.held.as_ref().map(|held| held.deadline);
