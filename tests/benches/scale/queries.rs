@@ -10,7 +10,7 @@ use memo_sandbox::Sandbox;
 use memo_testkit::plugins::{example, first_release};
 use memo_testkit::{Account, ChainBuilder, EventStream, Host, Language, NodeConfig, SimNode};
 
-use super::reads::{p99, page_in, quantile, time};
+use super::reads::{p99, page_in, quantile, time, time_uncached};
 use super::{MAINNET_ACTIONS, MEGABYTE, settled_disk_use, time_replay};
 use crate::built_in::BUILT_IN;
 use crate::sized;
@@ -131,7 +131,7 @@ fn lists(table: &mut Table, host: &Host, language: &Language) {
         "tags/top?period=month",
         "stats",
     ] {
-        let times = Vec::from_iter((0..200).map(|_| time(host, &format!("/v1/{url}"))));
+        let times = Vec::from_iter((0..200).map(|_| time_uncached(host, &format!("/v1/{url}"))));
         (table.add(format!("`/v1/{url}`, p99"), "ms", [p99(&times)])).target(Target::AtMost(20.0));
     }
 }

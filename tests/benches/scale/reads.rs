@@ -78,11 +78,7 @@ pub fn search(host: &Host, language: &Language) -> Searches {
 pub fn latencies_until(host: &Host, mut is_over: impl FnMut() -> bool) -> Vec<f64> {
     let mut times = Vec::new();
     while !is_over() {
-        // The cache of replies has not seen this URL.
-        times.push(time(
-            host,
-            &format!("/v1/posts?unseen={}", fastrand::u64(..)),
-        ));
+        times.push(time_uncached(host, "/v1/posts"));
         thread::sleep(Duration::from_millis(2));
     }
     times
@@ -158,6 +154,12 @@ pub fn time(host: &Host, url: &str) -> f64 {
     let reply = host.get(url);
     assert_eq!(reply.status, 200, "{url}: {}", reply.body);
     started.elapsed().as_secs_f64() * 1000.0
+}
+
+/// As [`time`], with a parameter that keeps the cache of replies from having it.
+pub fn time_uncached(host: &Host, url: &str) -> f64 {
+    let joint = if url.contains('?') { '&' } else { '?' };
+    time(host, &format!("{url}{joint}unseen={}", fastrand::u64(..)))
 }
 
 pub fn quantile(times: &[f64], share: f64) -> f64 {
