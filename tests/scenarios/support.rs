@@ -1,5 +1,6 @@
 //! What several subjects need.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use memo_testkit::{
@@ -185,4 +186,17 @@ pub fn assert_mentions(line: &str, parts: &[&str]) {
     for part in parts {
         assert!(line.contains(part), "{part:?} is not in {line:?}");
     }
+}
+
+/// Each sample by its name and labels, without the `memo_` that all must have.
+pub fn metrics(host: &Host) -> BTreeMap<String, f64> {
+    let reply = host.get("/metrics");
+    assert_eq!(reply.status, 200);
+    assert_mentions(reply.header("content-type").unwrap(), &["text/plain"]);
+    let samples = reply.body.lines().filter(|line| !line.starts_with('#'));
+    let sample = |line: &str| {
+        let (name, value) = line.strip_prefix("memo_")?.rsplit_once(' ')?;
+        Some((name.into(), value.parse().ok()?))
+    };
+    samples.map(|line| sample(line).expect(line)).collect()
 }

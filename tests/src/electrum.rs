@@ -70,10 +70,7 @@ impl SimElectrum {
 
     /// Its coins stay those of the node's present chain.
     pub fn of(node: &SimNode) -> Self {
-        let (config, blocks) = (
-            node.config(),
-            Vec::from_iter((0..).map_while(|it| node.block_at(it))),
-        );
+        let (config, blocks) = (node.config(), node.blocks());
         Self::tcp(&blocks).asking(node.port(), &format!("{}:{}", config.user, config.password))
     }
 
@@ -89,7 +86,7 @@ impl SimElectrum {
     /// Takes the node's present blocks and mempool, with their histories and spends.
     pub fn catch_up(&self, node: &SimNode) {
         let state = &mut *self.state.lock();
-        state.blocks = Vec::from_iter((0..).map_while(|it| node.block_at(it)));
+        state.blocks = node.blocks();
         state.histories = Histories::of(&state.blocks, &node.mempool_transactions());
     }
 

@@ -30,6 +30,7 @@ mod graph_socket;
 mod histories;
 mod host;
 mod mainnet;
+mod nginx;
 mod node;
 pub mod p2p;
 pub mod plugins;
@@ -58,6 +59,7 @@ pub use events::{Event, EventStream, Timeline};
 pub use graph_socket::GraphSocket;
 pub use host::{Host, Outcome, Reply, free_port, skip};
 pub use mainnet::MainnetBlock;
+pub use nginx::Nginx;
 pub use node::{
     Fault, FaultRule, NodeConfig, PeerFault, Refusal, SimNode, SimPeer, Topic, TxIndex,
 };

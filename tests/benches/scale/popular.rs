@@ -2,11 +2,10 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use memo_testkit::{Account, ChainBuilder, Language, free_port, skip};
+use memo_testkit::{Account, ChainBuilder, Language, Nginx, free_port, skip};
 
 use super::{Loaded, MAINNET_ACTIONS, load, settled_disk_use};
 use crate::sized;
@@ -24,10 +23,7 @@ pub fn measure(table: &mut Table) {
     host.set("POLL_INTERVAL_MS", 100);
     host.restart();
     host.wait_for_mempool(&node);
-    let mut chain = ChainBuilder::on_top_of(
-        Vec::from_iter((0..=node.height()).filter_map(|it| node.block_at(it))),
-        2,
-    );
+    let mut chain = ChainBuilder::on_top_of(node.blocks(), 2);
     node.connect(chain.tip());
     host.wait_for_mempool(&node);
 
@@ -48,26 +44,14 @@ pub fn measure(table: &mut Table) {
         println!("  {url}: {} bytes, gzipped", body.len());
         fs::write(folder.path().join(&file[1..]), body).unwrap();
     }
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|it| format!("{it}_temp_path {it};"))
-        .concat();
-    let configuration = format!(
-        "user root; daemon off; worker_processes auto; pid nginx.pid; events {{}}
-        http {{ access_log off; sendfile on; tcp_nopush on; open_file_cache max=9; keepalive_requests 100000000; {temporary}
-            server {{ listen {address}; root .; add_header Content-Encoding gzip; }} }}"
+    let site = format!(
+        "sendfile on; tcp_nopush on; open_file_cache max=9; keepalive_requests 100000000;
+        server {{ listen {address}; root .; add_header Content-Encoding gzip; }}"
     );
-    fs::write(folder.path().join("nginx.conf"), configuration).unwrap();
-    let nginx = || {
-        let mut command = Command::new("/usr/sbin/nginx");
-        command
-            .args(["-e", "error.log", "-c", "nginx.conf", "-p"])
-            .arg(folder.path());
-        command
-    };
-    let Ok(mut server) = nginx().spawn() else {
+    let workers = "user root; worker_processes auto;";
+    let Some(_nginx) = Nginx::start(folder.path(), workers, &site, &address) else {
         return skip("nginx is not installed");
     };
-    host.wait_for("nginx", |_| TcpStream::connect(&address).ok());
 
     let mut post = || {
         let txid = chain.memo(&Account::new(0), 0x02, &[b"news"]);
@@ -80,8 +64,6 @@ pub fn measure(table: &mut Table) {
         )
     });
     let (own, baseline): (Vec<_>, Vec<_>) = runs.unzip();
-    nginx().args(["-s", "stop"]).status().unwrap();
-    server.wait().unwrap();
     (table.add("Popular pages, gzipped", "a second", own.clone()))
         .beside("nginx", baseline)
         .target(Target::RatioAtLeast(0.5));

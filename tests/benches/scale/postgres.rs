@@ -142,10 +142,7 @@ fn psql(database: &Postgres, command: &str) -> f64 {
 
 /// Milliseconds: until each block of 50 actions is committed, and of reads among such blocks without and with an exporter.
 fn follow(Loaded { host, node }: &mut Loaded, database: &Postgres) -> (Vec<f64>, [Vec<f64>; 2]) {
-    let mut chain = ChainBuilder::on_top_of(
-        Vec::from_iter((0..=node.height()).filter_map(|it| node.block_at(it))),
-        2,
-    );
+    let mut chain = ChainBuilder::on_top_of(node.blocks(), 2);
     let first = node.height() as usize + 1;
     chain.random_activity(Activity {
         transactions: 2 * 50 * BLOCKS,

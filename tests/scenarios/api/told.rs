@@ -33,9 +33,8 @@ impl Told {
     /// Also with the routes for wallets and tokens. Returns a token and its sale, which are pending.
     pub fn with_every_route() -> (Self, Txid, Txid) {
         let mut told = Self::confirmed();
-        let blocks = (0..=told.node.height()).filter_map(|it| told.node.block_at(it));
         let (mut chain, maker) = (
-            ChainBuilder::on_top_of(blocks.collect(), 1),
+            ChainBuilder::on_top_of(told.node.blocks(), 1),
             Account::new(0),
         );
         let token = transfer(

@@ -6,15 +6,7 @@ use memo_testkit::plugins::first_release;
 use memo_testkit::{Crowd, Host};
 
 use super::stage::{Stage, address, people};
-use crate::support::{alice, swap};
-
-fn counter(host: &Host, name: &str) -> u64 {
-    let metrics = host.get("/metrics").body;
-    let line = metrics
-        .lines()
-        .find_map(|it| it.strip_prefix(&format!("memo_replies_{name}_total ")));
-    line.unwrap().parse().unwrap()
-}
+use crate::support::{alice, metrics, swap};
 
 /// A parameter that no route knows makes a URL one that the cache has not seen.
 #[test]
@@ -92,7 +84,7 @@ fn a_cached_reply_is_the_computed_one_through_every_kind_of_change() {
         }
     }
     assert!(
-        changes > 200 && counter(&stage.host, "cached") > 800,
+        changes > 200 && metrics(&stage.host)["replies_cached_total"] > 800.0,
         "{changes}"
     );
 }
@@ -102,7 +94,7 @@ fn a_crowd_costs_one_computation_while_nothing_changes() {
     let mut stage = Stage::new();
     stage.post(&alice(), "popular");
     stage.settle();
-    let before = counter(&stage.host, "computed");
+    let before = metrics(&stage.host)["replies_computed_total"];
     for _ in 0..3 {
         // The host looks at the node again, and finds nothing new.
         let polls = stage.node.calls("getrawmempool");
@@ -113,7 +105,7 @@ fn a_crowd_costs_one_computation_while_nothing_changes() {
             (0..20).for_each(|_| _ = scope.spawn(|| stage.host.json("/v1/posts")));
         });
     }
-    assert_eq!(counter(&stage.host, "computed") - before, 1);
+    assert_eq!(metrics(&stage.host)["replies_computed_total"] - before, 1.0);
 }
 
 #[test]

@@ -43,7 +43,7 @@ struct Past {
 impl Past {
     fn new() -> Self {
         let story = final_chain(&Story::load(), NodeConfig::default());
-        let blocks: Vec<_> = (0..).map_while(|height| story.block_at(height)).collect();
+        let blocks = story.blocks();
         let (story_height, mut chain) = (blocks.len() - 1, ChainBuilder::on_top_of(blocks, 1));
         mine_state_edges(&mut chain);
         let forged = chain.forge(Forgery::AnyoneCanSpend, &alice(), POST, &[b"forged"]);

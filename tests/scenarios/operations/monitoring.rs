@@ -1,24 +1,11 @@
 //! Health, liveness, metrics and logs.
 
-use std::collections::BTreeMap;
-
 use memo_testkit::{EventStream, Fault, Host, Topic};
 use serde_json::Value;
 
-use crate::support::{POST, alice, assert_mentions, mine_post, one_post, post_text, serve, text};
-
-/// Each sample by its name and labels, without the `memo_` that all must have.
-fn metrics(host: &Host) -> BTreeMap<String, f64> {
-    let reply = host.get("/metrics");
-    assert_eq!(reply.status, 200);
-    assert_mentions(reply.header("content-type").unwrap(), &["text/plain"]);
-    let samples = reply.body.lines().filter(|line| !line.starts_with('#'));
-    let sample = |line: &str| {
-        let (name, value) = line.strip_prefix("memo_")?.rsplit_once(' ')?;
-        Some((name.into(), value.parse().ok()?))
-    };
-    samples.map(|line| sample(line).expect(line)).collect()
-}
+use crate::support::{
+    POST, alice, assert_mentions, metrics, mine_post, one_post, post_text, serve, text,
+};
 
 #[track_caller]
 fn assert_ill_but_alive(host: &mut Host, status: &str, reason: &str) {

@@ -1,82 +1,55 @@
 //! Two replicas behind real nginx, with the configuration in `host/deploy`.
 
-use std::fs;
-use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Command;
 
-use memo_testkit::{ChainBuilder, GraphSocket, Host, Timeline, Txid, free_port, skip};
+use memo_testkit::{ChainBuilder, GraphSocket, Host, Nginx, Timeline, Txid, free_port, skip};
 
 use crate::support::{POST, alice, mine_post, serve, txids};
 
 const SITE: &str = include_str!("../../../host/deploy/nginx.conf");
 
-struct Nginx(Child);
-
-impl Nginx {
-    /// Only the addresses differ from the file's, and it serves plain HTTP too, for the tests' own
-    /// client. `None` if nginx is not installed.
-    fn start(folder: &Path, [port, tls_port]: [u16; 2], replicas: &[Host; 2]) -> Option<Self> {
-        let certify = "req -x509 -newkey rsa:2048 -nodes -subj /CN=memo -keyout privkey.pem -out \
+/// Only the addresses differ from the file's, and it serves plain HTTP too, for the tests' own
+/// client. `None` if nginx is not installed.
+fn start_nginx(folder: &Path, [port, tls_port]: [u16; 2], replicas: &[Host; 2]) -> Option<Nginx> {
+    let certify = "req -x509 -newkey rsa:2048 -nodes -subj /CN=memo -keyout privkey.pem -out \
                        fullchain.pem";
-        let mut openssl = Command::new("openssl");
-        let certified = openssl
-            .args(certify.split(' '))
-            .current_dir(folder)
-            .output();
-        assert!(certified.ok()?.status.success());
-        let addresses = [
-            ("listen 80;", format!("listen 127.0.0.1:{};", free_port())),
-            (
-                "listen 443 ssl http2",
-                format!("listen 127.0.0.1:{port}; listen 127.0.0.1:{tls_port} ssl http2"),
-            ),
-            ("/etc/ssl/memo/", String::new()),
-            ("127.0.0.1:5021 ", format!("{} ", replicas[0].address())),
-            ("127.0.0.1:5022 ", format!("{} ", replicas[1].address())),
-        ];
-        let site = addresses.iter().fold(SITE.to_owned(), |site, (old, new)| {
-            assert!(site.contains(old), "{old}");
-            site.replace(old, new)
-        });
-        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-            .map(|kind| format!("{kind}_temp_path {kind};"))
-            .concat();
-        let main = format!(
-            "daemon off; master_process off; pid nginx.pid; events {{}}\n\
-             http {{ access_log off; {temporary}\n{site}\n}}"
-        );
-        fs::write(folder.join("nginx.conf"), main).unwrap();
-        let start = |program| {
-            let mut command = Command::new(program);
-            command.args(["-e", "error.log", "-c", "nginx.conf", "-p"]);
-            command.arg(folder).spawn().ok()
-        };
-        start("nginx")
-            .or_else(|| start("/usr/sbin/nginx"))
-            .map(Self)
-    }
-}
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
+    let mut openssl = Command::new("openssl");
+    let certified = openssl
+        .args(certify.split(' '))
+        .current_dir(folder)
+        .output();
+    assert!(certified.ok()?.status.success());
+    let addresses = [
+        ("listen 80;", format!("listen 127.0.0.1:{};", free_port())),
+        (
+            "listen 443 ssl http2",
+            format!("listen 127.0.0.1:{port}; listen 127.0.0.1:{tls_port} ssl http2"),
+        ),
+        ("/etc/ssl/memo/", String::new()),
+        ("127.0.0.1:5021 ", format!("{} ", replicas[0].address())),
+        ("127.0.0.1:5022 ", format!("{} ", replicas[1].address())),
+    ];
+    let site = addresses.iter().fold(SITE.to_owned(), |site, (old, new)| {
+        assert!(site.contains(old), "{old}");
+        site.replace(old, new)
+    });
+    Nginx::start(
+        folder,
+        "master_process off;",
+        &site,
+        &format!("127.0.0.1:{port}"),
+    )
 }
 
 /// A client of nginx, and its port for TLS.
-fn proxy(replicas: &mut [Host; 2]) -> Option<(Host, u16, Nginx)> {
+fn proxy(replicas: &[Host; 2]) -> Option<(Host, u16, Nginx)> {
     let ports @ [port, tls_port] = [free_port(), free_port()];
     let client = Host::at(&format!("http://127.0.0.1:{port}"));
-    let Some(mut nginx) = Nginx::start(client.folder(), ports, replicas) else {
+    let Some(nginx) = start_nginx(client.folder(), ports, replicas) else {
         skip("nginx or openssl is not installed");
         return None;
     };
-    replicas[0].wait_for("nginx", |_| {
-        assert_eq!(nginx.0.try_wait().unwrap(), None);
-        TcpStream::connect(client.address()).ok()
-    });
     Some((client, tls_port, nginx))
 }
 
@@ -86,8 +59,8 @@ fn it_offers_http_2_and_websockets_and_serves_under_a_path() {
     chain.memo(&alice(), 0x0c, &[b"a/b", b"on topic"]);
     chain.mine();
     let node = serve(&chain);
-    let mut replicas = [(); 2].map(|()| Host::synced(&node));
-    let Some((client, tls_port, _nginx)) = proxy(&mut replicas) else {
+    let replicas = [(); 2].map(|()| Host::synced(&node));
+    let Some((client, tls_port, _nginx)) = proxy(&replicas) else {
         return;
     };
     let handshake = format!("s_client -alpn h2,http/1.1 -connect 127.0.0.1:{tls_port}");
@@ -115,7 +88,7 @@ fn one_paged_feed_and_one_event_stream_outlive_either_replica() {
         .collect();
     let node = serve(&chain);
     let mut replicas = [(); 2].map(|()| Host::synced(&node));
-    let Some((client, _, _nginx)) = proxy(&mut replicas) else {
+    let Some((client, _, _nginx)) = proxy(&replicas) else {
         return;
     };
     assert_eq!(client.json("/health")["status"], "ok");

@@ -174,6 +174,11 @@ impl SimNode {
             .map(|stored| stored.block.clone())
     }
 
+    /// The active chain, from its genesis block.
+    pub fn blocks(&self) -> Vec<Block> {
+        (0..).map_while(|height| self.block_at(height)).collect()
+    }
+
     /// Those in the mempool that have a Memo output.
     pub fn mempool_memos(&self) -> Vec<Txid> {
         self.mempool_kept(false)

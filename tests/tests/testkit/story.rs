@@ -49,7 +49,7 @@ fn the_player_can_stop_at_every_checkpoint() {
 fn every_transaction_meets_its_fate() {
     let story = Story::load();
     let node = story.final_node(NodeConfig::default());
-    let blocks: Vec<_> = (0..).map_while(|height| node.block_at(height)).collect();
+    let blocks = node.blocks();
     for (txid, recorded) in &story.txs {
         let fate = if blocks
             .iter()

@@ -100,8 +100,7 @@ async fn play(story: &Story, node: &SimNode, host: &mut Host, pause: Duration) -
 
 /// The story's chain with what it left pending, and with money and names for the crowd.
 fn carry_on(story: &Story, node: &SimNode) -> ChainBuilder {
-    let blocks = (0..=node.height()).filter_map(|height| node.block_at(height));
-    let mut chain = ChainBuilder::on_top_of(blocks.collect(), 1);
+    let mut chain = ChainBuilder::on_top_of(node.blocks(), 1);
     node.connect(chain.tip());
     for tx in node.mempool_transactions() {
         chain.include(&tx);
