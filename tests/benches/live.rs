@@ -1,6 +1,6 @@
 //! From the node's ZMQ send to each of many subscribers, beside a relay that only copies bytes.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use futures_util::SinkExt;
 use itertools::Itertools;
-use memo_testkit::{Account, ChainBuilder, Crowd, Host, NodeConfig, SimNode, Topic};
+use memo_testkit::{Account, ChainBuilder, Crowd, EventStream, Host, NodeConfig, SimNode, Topic};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -20,6 +20,7 @@ use crate::table::{Table, Target};
 const SUBSCRIBERS: usize = 1000;
 const PENDING: usize = 5000;
 const RUNS: usize = 3;
+const BLOCKS: usize = 21;
 const PROBES: usize = 200;
 /// It does not divide the host's poll interval, so that probes meet every phase of it.
 const PROBE_INTERVAL: Duration = Duration::from_millis(47);
@@ -32,6 +33,7 @@ const DIGITS: usize = 4;
 /// More than follows the marker in an event.
 const TAIL_BYTES: usize = 1024;
 
+const REQUEST: &[u8] = b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n";
 const SUBSCRIPTION: &str = "subscription { posts { tx_hash seen status text
     lock { address profile { name { name } pic { pic } } } likes { tx_hash } replies { tx_hash } } }";
 
@@ -62,7 +64,10 @@ pub fn measure(table: &mut Table) {
         thread::available_parallelism().unwrap(),
         load().unwrap_or("unknown".into())
     );
-    let runs = (0..RUNS).map(|_| (bare_relay(), host(Way::Events), host(Way::GraphQl)));
+    let runs = (0..RUNS).map(|_| {
+        let (hosted, pending) = host(Way::Events);
+        (bare_relay(pending), hosted, host(Way::GraphQl).0)
+    });
     let (relayed, hosted, by_graphql): (Vec<_>, Vec<_>, Vec<_>) = runs.collect();
     let column = |runs: &[Run], figure: fn(&Run) -> f64| runs.iter().map(figure).collect_vec();
     let (median, p99) = (|run: &Run| run.median, |run: &Run| run.p99);
@@ -78,26 +83,61 @@ pub fn measure(table: &mut Table) {
     ))
     .beside("The event stream", column(&hosted, p99))
     .target(Target::RatioAtMost(1.5));
-    let joining = column(&hosted, |run| run.joining / 1000.0);
-    table.add("All subscribers join and get all pending", "s", joining);
+    let joining = |run: &Run| run.joining / 1000.0;
+    (table.add(
+        "All subscribers join and get all pending",
+        "s",
+        column(&hosted, joining),
+    ))
+    .beside("A bare relay", column(&relayed, joining))
+    .target(Target::RatioAtMost(1.5));
+    (table.add(
+        "A block to a subscriber, with all still pending",
+        "ms",
+        block_delays(PENDING),
+    ))
+    .beside("With nothing pending", block_delays(0));
 }
 
-fn host(way: Way) -> Run {
-    let mut prober = Prober::new();
-    let mut host = Host::new(&prober.node);
-    host.unset("POLL_INTERVAL_MS");
-    host.start();
-    host.wait_for("the mempool", |host| {
-        (host.status()["mempool"]["pending"] == PENDING).then_some(())
-    });
-    prober.node.wait_for_subscriber(Topic::RawTx);
+/// Also returns what a subscriber is sent as it joins.
+fn host(way: Way) -> (Run, Vec<u8>) {
+    let mut prober = Prober::new(PENDING);
+    let host = prober.host();
+    let (address, mut pending) = (host.address().parse().unwrap(), Vec::new());
     let has_all = || matches!(way, Way::Events) || host.status()["subscribers"] == SUBSCRIBERS;
-    prober.run(host.address().parse().unwrap(), way, has_all)
+    let run = prober.run(address, way, has_all);
+
+    let mut stream = std::net::TcpStream::connect(address).unwrap();
+    stream.write_all(REQUEST).unwrap();
+    for line in BufReader::new(stream).split(b'\n').map(Result::unwrap) {
+        if String::from_utf8_lossy(&line).contains(MARKER) {
+            break;
+        }
+        pending.extend(line.into_iter().chain([b'\n']));
+    }
+    (run, pending)
 }
 
-/// One thread that writes each message to every connection.
-fn bare_relay() -> Run {
-    let mut prober = Prober::new();
+/// Of empty blocks, after each of which the mempool is applied anew.
+fn block_delays(pending: usize) -> Vec<f64> {
+    let mut prober = Prober::new(pending);
+    let mut host = prober.host();
+    let mut events = EventStream::open(&host, "action=send");
+    let delays = prober.chain.mine_empty(BLOCKS).into_iter().map(|block| {
+        thread::sleep(5 * PROBE_INTERVAL);
+        let started = Instant::now();
+        prober.node.connect(&block);
+        events.until_block(block.hash());
+        milliseconds(started.elapsed())
+    });
+    let delays = delays.collect();
+    host.wait_for_mempool(&prober.node);
+    delays
+}
+
+/// One thread that writes `pending`, and then each message, to every connection.
+fn bare_relay(pending: Vec<u8>) -> Run {
+    let mut prober = Prober::new(PENDING);
     let socket = zmq::Context::new().socket(zmq::SUB).unwrap();
     socket.set_subscribe(b"rawtx").unwrap();
     let port = prober.node.zmq_port().unwrap();
@@ -109,7 +149,10 @@ fn bare_relay() -> Run {
     let relay = thread::spawn(move || {
         let clients = listener.incoming().take(SUBSCRIBERS).map(Result::unwrap);
         let mut clients: Vec<_> = clients.collect();
-        clients.iter().for_each(|it| it.set_nodelay(true).unwrap());
+        for client in &mut clients {
+            client.set_nodelay(true).unwrap();
+            client.write_all(&pending).unwrap();
+        }
         for _ in 0..=PROBES {
             let message = socket.recv_multipart(0).unwrap();
             (clients.iter_mut()).for_each(|client| client.write_all(&message[1]).unwrap());
@@ -123,7 +166,7 @@ fn bare_relay() -> Run {
 }
 
 impl Prober {
-    fn new() -> Self {
+    fn new(pending: usize) -> Self {
         let mut chain = ChainBuilder::new(1);
         let config = NodeConfig {
             zmq_topics: vec![Topic::RawTx, Topic::HashBlock],
@@ -131,9 +174,22 @@ impl Prober {
         };
         let node = SimNode::start(config, chain.blocks());
         let mut crowd = Crowd::new(1, 200);
-        (0..PENDING).for_each(|_| _ = crowd.act(&mut chain));
+        (0..pending).for_each(|_| _ = crowd.act(&mut chain));
         (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
         Self { chain, node }
+    }
+
+    fn host(&self) -> Host {
+        let mut host = Host::new(&self.node);
+        host.unset("POLL_INTERVAL_MS");
+        host.start();
+        host.wait_for_health("ok");
+        let pending = self.chain.pending().len();
+        host.wait_for("the mempool", |host| {
+            (host.status()["mempool"]["pending"] == pending).then_some(())
+        });
+        self.node.wait_for_subscriber(Topic::RawTx);
+        host
     }
 
     /// Probes go out on schedule, whether or not the one before has arrived. The first waits for `is_heard`.
@@ -200,10 +256,7 @@ fn subscribe_all(server: SocketAddr, way: Way, ready: &Arc<AtomicUsize>) -> Vec<
 /// Looks only at the end of what has come, since probes arrive in order.
 async fn subscribe(mut stream: TcpStream, way: Way, ready: Arc<AtomicUsize>) -> Vec<Instant> {
     match way {
-        Way::Events => stream
-            .write_all(b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
-            .await
-            .unwrap(),
+        Way::Events => stream.write_all(REQUEST).await.unwrap(),
         Way::GraphQl => stream = subscribe_by_graphql(stream).await,
     }
     let (mut arrivals, mut received) = (Vec::new(), Vec::with_capacity(64 << 10));

@@ -10,7 +10,7 @@ use crate::support::{POST, digest, mine_state_edges, serve};
 use crate::tokens::with_tokens;
 
 /// The state version, and the digests of the recorded story and of the seeded chains.
-const PINNED: [(u64, &[&str]); 4] = [
+const PINNED: [(u64, &[&str]); 5] = [
     (
         1,
         &[
@@ -41,9 +41,17 @@ const PINNED: [(u64, &[&str]); 4] = [
             "588abc49c6f7c49c48bbfbf2e6bb84f401495ca9b60f47cc6fb5c2f864b23cbd",
         ],
     ),
+    (
+        5,
+        &[
+            "98fa48048bbb8269117bdbaa2a069122c792de47ee5a9e369498d2551e3c588f",
+            "dca4eb280133337cf18f5c7f3a26db914fcf4b2a7856a926e0e4b4cf6da92f0c",
+            "d43ffeaf9ac104d691eed95c04196752a824494daf37d64081ef07bd0da8831e",
+        ],
+    ),
 ];
 
-const PINNED_WITH_TOKENS: [(u64, &str); 2] = [
+const PINNED_WITH_TOKENS: [(u64, &str); 3] = [
     (
         3,
         "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
@@ -51,6 +59,10 @@ const PINNED_WITH_TOKENS: [(u64, &str); 2] = [
     (
         4,
         "4edf22e1dcdbc70c00b9b68b15e19200150443a087357ad2355820b9755fe710",
+    ),
+    (
+        5,
+        "9b78cc8bb877780e632dff0d374aa06a0a98c4ebb59c5d0bf9d154a701e24e36",
     ),
 ];
 

@@ -108,6 +108,10 @@ impl RealNode {
         self.port
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().expect("the node is stopped").id()
+    }
+
     pub fn peer_address(&self) -> SocketAddr {
         ([127, 0, 0, 1], self.peer_port).into()
     }

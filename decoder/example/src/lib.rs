@@ -48,6 +48,11 @@ impl Plugin for Bookmarks {
         batch.into_writes()
     }
 
+    /// `apply` keeps nothing in a static, so the host may give it many blocks at once.
+    fn takes_runs() -> bool {
+        true
+    }
+
     fn announce(store: &dyn Store, context: &Context, transaction: &Transaction) -> Vec<Event> {
         let mut events = Memo::announce(store, context, transaction);
         events.extend(custom::actions(transaction, BOOKMARK).filter_map(|action| {

@@ -117,6 +117,19 @@ macro_rules! export_plugin {
                 }
             }
 
+            impl wit::bindings::exports::memo::plugin::runs::Guest for Exports {
+                fn takes_runs() -> bool {
+                    <$plugin as $crate::Plugin>::takes_runs()
+                }
+
+                fn apply_run(
+                    network: wit::Network,
+                    transactions: Vec<wit::Transaction>,
+                ) -> Vec<u8> {
+                    $crate::run::apply_run::<$plugin>(&wit::Host, network, &transactions)
+                }
+            }
+
     $crate::contract::bindings::export!(Exports with_types_in $crate::contract::bindings);
         };
     };

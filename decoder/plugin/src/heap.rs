@@ -1,7 +1,7 @@
-//! The plugin's allocator. An instance lives for one block or request, and makes many small
-//! allocations. They come from an arena, by size class, so that most instances never grow their
-//! memory, which costs the host two system calls. Larger ones go to `dlmalloc`, since `talc` is no
-//! faster here and uses more fuel.
+//! The plugin's allocator. An instance makes many small allocations. They come from an arena, by
+//! size class, so that most instances never grow their memory, which costs the host two system
+//! calls. Once it is used up, the smallest classes go on in slabs from `dlmalloc`, which also takes
+//! all else: `talc` is no faster here, and uses more fuel.
 
 #![allow(unsafe_code, reason = "an allocator")]
 
@@ -18,6 +18,9 @@ const ARENA_BYTES: usize = 256 << 10;
 const GRAIN: usize = 16;
 /// Powers of two, up to 64 KiB.
 const CLASSES: usize = 13;
+/// Up to 1 KiB. A larger block would waste too much for good.
+const SLAB_CLASSES: usize = 7;
+const SLAB_BYTES: usize = 16 << 10;
 
 #[repr(C, align(16))]
 pub struct Heap<General> {
@@ -46,17 +49,42 @@ impl<General> Heap<General> {
         }
     }
 
-    fn owns(&self, block: *mut u8) -> bool {
-        block.addr().wrapping_sub(self.arena.get().addr()) < ARENA_BYTES
+    fn owns(&self, block: *mut u8, layout: Layout) -> bool {
+        is_small(layout) || block.addr().wrapping_sub(self.arena.get().addr()) < ARENA_BYTES
     }
+}
+
+impl<General: GlobalAlloc> Heap<General> {
+    /// Lends the first block of a new slab, and frees the others.
+    #[cold]
+    unsafe fn lend_from_slab(&self, class: usize) -> *mut u8 {
+        let slab =
+            unsafe { (self.general).alloc(Layout::from_size_align_unchecked(SLAB_BYTES, GRAIN)) };
+        if !slab.is_null() {
+            for start in (0..SLAB_BYTES).step_by(GRAIN << class).skip(1) {
+                unsafe { self.release(slab.add(start), class) }
+            }
+        }
+        slab
+    }
+
+    unsafe fn release(&self, block: *mut u8, class: usize) {
+        let next = self.free[class].replace(block);
+        unsafe { block.cast::<*mut u8>().write(next) }
+    }
+}
+
+/// Such a block is always of the arena or a slab.
+fn is_small(layout: Layout) -> bool {
+    layout.size() <= GRAIN << (SLAB_CLASSES - 1) && layout.align() <= GRAIN
 }
 
 fn class_of(size: usize) -> usize {
     (usize::BITS - ((size - 1) / GRAIN).leading_zeros()) as usize
 }
 
-// SAFETY: a block of the arena is either unused, on one free list or lent out. It is as large as
-// its class, and aligned to `GRAIN` because the arena and every class are.
+// SAFETY: a block of the arena or a slab is either unused, on one free list or lent out. It is as large as
+// its class, and aligned to `GRAIN` because the arena, slabs and every class are.
 unsafe impl<General: GlobalAlloc> GlobalAlloc for Heap<General> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let class = class_of(layout.size());
@@ -70,27 +98,30 @@ unsafe impl<General: GlobalAlloc> GlobalAlloc for Heap<General> {
                 self.used.set(start + (GRAIN << class));
                 return unsafe { self.arena.get().cast::<u8>().add(start) };
             }
+            if is_small(layout) {
+                return unsafe { self.lend_from_slab(class) };
+            }
         }
         unsafe { self.general.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if !self.owns(block) {
-            return unsafe { self.general.dealloc(block, layout) };
+        match self.owns(block, layout) {
+            true => unsafe { self.release(block, class_of(layout.size())) },
+            false => unsafe { self.general.dealloc(block, layout) },
         }
-        let next = self.free[class_of(layout.size())].replace(block);
-        unsafe { block.cast::<*mut u8>().write(next) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        if !self.owns(block) {
+        let wanted = unsafe { Layout::from_size_align_unchecked(size, layout.align()) };
+        if !self.owns(block, layout) && !is_small(wanted) {
             return unsafe { self.general.realloc(block, layout, size) };
         }
         if class_of(size) == class_of(layout.size()) {
             return block;
         }
         unsafe {
-            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            let moved = self.alloc(wanted);
             if !moved.is_null() {
                 ptr::copy_nonoverlapping(block, moved, size.min(layout.size()));
                 self.dealloc(block, layout);

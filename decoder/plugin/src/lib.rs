@@ -80,6 +80,8 @@ pub mod heap;
 pub mod http;
 pub mod index;
 mod psf;
+#[doc(hidden)]
+pub mod run;
 pub mod store;
 pub mod tables;
 pub mod testing;
@@ -101,7 +103,7 @@ use crate::http::{Query, Refusal};
 use crate::index::tokens;
 use crate::store::{Batch, Store};
 
-/// The exports of `plugin.wit`. Each has Memo's behaviour as its default, so a
+/// The exports of `plugin.wit`. Each but `takes_runs` has Memo's behaviour as its default, so a
 /// plugin that builds on this crate overrides only what it changes.
 pub trait Plugin {
     /// With every feature off.
@@ -141,6 +143,12 @@ pub trait Plugin {
         let mut batch = Batch::new(store);
         index::apply(&mut batch, transaction);
         batch.into_writes()
+    }
+
+    /// Whether [`Self::apply`] may be given many blocks in one instance, which is about twice as
+    /// quick. It must then remember nothing between transactions, and should not scan.
+    fn takes_runs() -> bool {
+        false
     }
 
     fn announce(store: &dyn Store, context: &Context, transaction: &Transaction) -> Vec<Event> {
@@ -220,7 +228,11 @@ pub trait Plugin {
 /// The default plugin.
 pub struct Memo;
 
-impl Plugin for Memo {}
+impl Plugin for Memo {
+    fn takes_runs() -> bool {
+        true
+    }
+}
 
 #[cfg(feature = "export")]
 export_plugin!(Memo);

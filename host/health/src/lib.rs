@@ -5,8 +5,10 @@ mod backoff;
 mod metrics;
 mod outage;
 mod shutdown;
+mod stage;
 
 pub use self::backoff::Backoff;
 pub use self::metrics::{GaugeValue, METRICS, METRICS_CONTENT_TYPE};
 pub use self::outage::Outage;
 pub use self::shutdown::Shutdown;
+pub use self::stage::Stage;

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use prometheus::core::Collector;
 use prometheus::{
-    GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder,
+    CounterVec, GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGaugeVec,
+    Opts, Registry, TextEncoder,
 };
 
 const SECONDS: [f64; 11] = [
@@ -30,6 +31,9 @@ pub struct Metrics {
     pub fuel: IntCounterVec,
     pub rpc_seconds: HistogramVec,
     pub request_seconds: HistogramVec,
+    pub(crate) stage_seconds: CounterVec,
+    pub(crate) stage_wait_seconds: CounterVec,
+    pub(crate) stage_queue: IntGaugeVec,
 }
 
 /// A gauge's value at this moment.
@@ -49,6 +53,13 @@ impl Metrics {
             add(&registry, HistogramVec::new(options, &[label])?)
         };
         let fuel = Opts::new("plugin_fuel_total", "Fuel that plugins have used");
+        let by_stage = |name, help| {
+            add(
+                &registry,
+                CounterVec::new(Opts::new(name, help), &["stage"])?,
+            )
+        };
+        let queue = Opts::new("stage_queue", "What waits for a stage, or is in it");
         Ok(Self {
             blocks: counter("blocks_total", "Blocks archived")?,
             transactions: counter("transactions_scanned_total", "Transactions in those blocks")?,
@@ -73,6 +84,12 @@ impl Metrics {
                 "method",
             )?,
             request_seconds: seconds("request_duration_seconds", "Until a reply begins", "status")?,
+            stage_seconds: by_stage("stage_seconds_total", "Time that a stage has been at work")?,
+            stage_wait_seconds: by_stage(
+                "stage_wait_seconds_total",
+                "Time for which a stage has held up another",
+            )?,
+            stage_queue: add(&registry, IntGaugeVec::new(queue, &["stage"])?)?,
             registry,
         })
     }

@@ -75,6 +75,7 @@ pub struct Workers {
     pub indexer: Worker,
     pub events: Worker,
     pub maintenance: Worker,
+    pub priority: Worker,
 }
 
 #[derive(Clone)]
@@ -232,6 +233,10 @@ impl Index {
             tracker: index.worker(move |_| tracker.run(tracker_inbox)),
             indexer: Box::new(move || indexer.run(&inbox)),
             events: index.worker(|index| index.events.run(|view| index.context(view))),
+            priority: index.worker({
+                let shutdown = shutdown.clone();
+                move |_| crate::priority::spare_a_core_for_requests(&shutdown)
+            }),
             maintenance: index
                 .worker(move |index| maintenance::run(backups, &store, &index.monitor, &shutdown)),
         };
@@ -349,7 +354,7 @@ impl Index {
     /// What takes a client from its last event to `view`.
     pub fn catch_up(&self, resume: Resume, view: Arc<View>) -> Result<CatchUp> {
         let context = self.context(&view);
-        CatchUp::new(resume, view, context)
+        CatchUp::new(resume, view, context, &self.events)
     }
 
     /// Whether `id`, which may be another replica's, names a block that `view` may yet get.

@@ -1,52 +1,31 @@
-//! The writes of one block, or of some pending transactions, while the plugin makes them.
+//! Lets a plugin's handlers read and write a draft.
 
 use anyhow::Result;
 use memo_primitives::KeyRange;
 use memo_sandbox::{EachRow, StateReader, StateView, StateWriter};
-use memo_store::{Layer, Stack};
+use memo_store::{Draft, Write};
 
-/// Room for the writes of most blocks.
-const USUAL_KEYS: usize = 100;
-const USUAL_BYTES: usize = 8 << 10;
-
-pub struct WriteBuffer {
-    under: Stack,
-    writes: Layer,
-}
-
-impl WriteBuffer {
-    pub fn on(under: Stack) -> Self {
-        Self {
-            under,
-            writes: Layer::default(),
-        }
-    }
-
-    pub fn into_writes(self) -> Layer {
-        self.writes
-    }
-}
+pub struct WriteBuffer(pub Draft);
 
 impl StateReader for WriteBuffer {
     fn get(&self, _: StateView, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.under.get(&self.writes, key)
+        let (under, top) = self.0.layers();
+        under.get(top, key)
     }
 
     fn get_many(&self, _: StateView, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>> {
-        self.under.get_many(&self.writes, keys)
+        let (under, top) = self.0.layers();
+        under.get_many(top, keys)
     }
 
     fn scan(&self, _: StateView, range: &KeyRange, each: EachRow) -> Result<()> {
-        self.under.scan(&self.writes, range, each)
+        let (under, top) = self.0.layers();
+        under.scan(top, range, each)
     }
 }
 
 impl StateWriter for WriteBuffer {
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>) {
-        // Not sooner, since many blocks write nothing.
-        if self.writes.size() == 0 {
-            self.writes = Layer::with_capacity(USUAL_KEYS, USUAL_BYTES);
-        }
-        self.writes.insert(key, value);
+    fn write(&mut self, writes: &[Write]) -> Result<()> {
+        self.0.write(writes)
     }
 }

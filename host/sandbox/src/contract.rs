@@ -21,6 +21,8 @@ pub const AMEND: [&str; 2] = ["memo:plugin/coins@1.1.0", "amend"];
 pub const SCHEMA: [&str; 2] = ["memo:plugin/graph@1.1.0", "schema"];
 pub const RESOLVE: [&str; 2] = ["memo:plugin/graph@1.1.0", "resolve"];
 pub const WATCH: [&str; 2] = ["memo:plugin/graph@1.1.0", "watch"];
+pub const TAKES_RUNS: [&str; 2] = ["memo:plugin/runs@1.1.0", "takes-runs"];
+pub const APPLY_RUN: [&str; 2] = ["memo:plugin/runs@1.1.0", "apply-run"];
 pub const LAYOUT: [&str; 2] = ["memo:plugin/tables@1.1.0", "layout"];
 pub const ROWS: [&str; 2] = ["memo:plugin/tables@1.1.0", "rows"];
 

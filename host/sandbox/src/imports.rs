@@ -10,13 +10,15 @@ use wasmtime::{Error, ResourceLimiter, Result, bail, ensure};
 use crate::contract::state::{Range, Row, View};
 use crate::contract::{Transaction, archive, features, state, types};
 use crate::limits::{self, Budget, Exhausted};
-use crate::state::{StateReader, StateWriter};
+use crate::state::{StateReader, StateWriter, Write};
 
 /// As many as RocksDB reads together. They are charged for before more are read.
 const KEYS_AT_ONCE: usize = 32;
 
 /// What one instance may reach.
+#[derive(Default)]
 pub enum Access {
+    #[default]
     Nothing,
     Read(Arc<dyn StateReader>),
     /// For `apply`, which may not read the archive: that differs between hosts.
@@ -30,6 +32,15 @@ pub struct Imports {
     pub features: Arc<[String]>,
     /// The call has failed because the state could not be read.
     pub read_failed: bool,
+}
+
+impl Access {
+    pub fn write(&mut self, writes: &[Write]) -> anyhow::Result<()> {
+        match self {
+            Self::Write(state) => state.write(writes),
+            _ => anyhow::bail!("this call may not write"),
+        }
+    }
 }
 
 impl Imports {

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use wasmtime::Store;
 use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
 
+use crate::contract::types::Write;
 use crate::contract::{self, Network, Transaction};
 use crate::imports::{Access, Imports};
 use crate::limits::{self, Budget};
@@ -77,8 +78,12 @@ impl Linked {
 }
 
 impl Instance {
-    /// Returns the fuel that it used, and the fuel that it had.
-    pub fn apply(&mut self, network: Network, transaction: &Transaction) -> Result<(u64, u64)> {
+    /// Returns its writes, the fuel that it used, and the fuel that it had.
+    pub fn apply(
+        &mut self,
+        network: Network,
+        transaction: &Transaction,
+    ) -> Result<(Vec<Write>, u64, u64)> {
         let budget = Budget::for_transaction(transaction.raw.len());
         let allowed = budget.fuel;
         self.store.set_fuel(allowed)?;
@@ -86,7 +91,7 @@ impl Instance {
         let writes = (self.exports).call_apply(&mut self.store, network, transaction)?;
 
         let imports = self.store.data_mut();
-        for write in writes {
+        for write in &writes {
             let value_bytes = write.value.as_ref().map_or(0, Vec::len);
             ensure!(
                 write.key.len() <= limits::KEY_BYTES && value_bytes <= limits::VALUE_BYTES,
@@ -96,10 +101,7 @@ impl Instance {
                 limits::VALUE_BYTES
             );
             imports.budget.charge(write.key.len() + value_bytes)?;
-            if let Access::Write(state) = &mut imports.access {
-                state.write(&write.key, write.value.as_deref());
-            }
         }
-        Ok((allowed - self.store.get_fuel()?, allowed))
+        Ok((writes, allowed - self.store.get_fuel()?, allowed))
     }
 }

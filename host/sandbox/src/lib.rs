@@ -1,6 +1,7 @@
 //! Runs a plugin in wasmtime, with no WASI and within limits, and owns the contract's types.
 //! A plugin reads through the [`StateReader`] trait: this crate knows neither the store nor a source.
 
+mod applier;
 mod codegen;
 mod contract;
 mod engine;
@@ -15,6 +16,7 @@ mod tables;
 mod tags;
 mod validate;
 
+pub use self::applier::{Applier, PluginFailure, RUN_BYTES};
 pub use self::contract::state::View as StateView;
 pub use self::contract::types::{
     ActionRow, Block, Context, GraphBatch, GraphField, GraphValue, Network, Request, Response,
@@ -22,7 +24,7 @@ pub use self::contract::types::{
 };
 pub use self::engine::{BuiltIn, Sandbox};
 pub use self::graph::GraphSession;
-pub use self::plugin::{Plugin, PluginFailure, PluginReport, REJECTION_KIND, sha256};
+pub use self::plugin::{Plugin, PluginReport, REJECTION_KIND, sha256};
 pub use self::reservation::Busy;
 pub use self::state::{EachRow, StateReader, StateWriter};
 pub use self::tags::{Event, Filter, Tags};

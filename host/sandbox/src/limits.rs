@@ -58,6 +58,11 @@ impl Budget {
         }
     }
 
+    /// The least that any transaction has, so that a run gets no further than its transactions would.
+    pub fn for_run() -> Self {
+        Self::for_transaction(0)
+    }
+
     pub fn for_announcement() -> Self {
         Self {
             fuel: 10_000_000_000,

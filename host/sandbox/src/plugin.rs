@@ -1,6 +1,5 @@
 //! A loaded plugin, and its exports. Each call gets a fresh instance.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ use crate::contract::types::{Context, Manifest, Network, Request, Response, Tran
 use crate::imports::Access;
 use crate::instance::{Instance, Linked};
 use crate::limits::{self, Budget};
-use crate::state::{StateReader, StateWriter};
+use crate::state::StateReader;
 use crate::tags::{Event, Filter};
 use crate::{contract, validate};
 
@@ -39,23 +38,21 @@ pub struct Plugin {
     pub wasm: Arc<[u8]>,
     /// Whether it is the one that came with this binary.
     pub is_built_in: bool,
+    /// Whether its handlers may be given several blocks at once.
+    pub takes_runs: bool,
     block_list_prefix: Option<Vec<u8>>,
-    usage: Mutex<Usage>,
+    pub(crate) usage: Mutex<Usage>,
 }
 
 /// Since the plugin was loaded.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub transactions: u64,
+    /// This and the share are only of transactions that were applied singly.
     pub apply_fuel: u64,
     /// The most that one transaction has used of its own fuel, from 0 to 1.
     pub largest_share: f64,
 }
-
-/// The context of an error that the plugin or the transaction is to blame for.
-#[derive(Debug, thiserror::Error)]
-#[error("the plugin failed on transaction {0}")]
-pub struct PluginFailure(String);
 
 pub fn sha256(wasm: &[u8]) -> String {
     const_hex::encode(Sha256::digest(wasm))
@@ -130,7 +127,7 @@ impl Plugin {
 
     fn describe(linked: Linked, wasm: Arc<[u8]>, is_built_in: bool) -> Result<Self> {
         let means = || (Access::Nothing, Budget::for_transaction(0));
-        let ask = || -> Result<(Manifest, Vec<String>, _, String)> {
+        let ask = || -> Result<(Manifest, Vec<String>, _, String, bool)> {
             let (access, budget) = means();
             let Instance { mut store, exports } = linked.instantiate(access, budget)?;
             Ok((
@@ -138,9 +135,10 @@ impl Plugin {
                 linked.call_optional(contract::LIST_FEATURES, means(), ())?,
                 linked.call_optional(contract::FOLLOWED_PREFIXES, means(), ())?,
                 linked.call_optional(contract::SCHEMA, means(), ())?,
+                linked.call_optional(contract::TAKES_RUNS, means(), ())?,
             ))
         };
-        let (manifest, offered, followed, schema) =
+        let (manifest, offered, followed, schema, takes_runs) =
             ask().context("it failed to describe itself")?;
         let kept = manifest.prefixes.clone();
         let prefixes = Prefixes { kept, followed };
@@ -161,6 +159,7 @@ impl Plugin {
             sha256: sha256(&wasm),
             wasm,
             is_built_in,
+            takes_runs,
             usage: Mutex::default(),
         })
     }
@@ -226,47 +225,6 @@ impl Plugin {
             sha256: self.sha256.clone(),
             features: self.features().into(),
         }
-    }
-
-    /// Returns `state` with the writes of `transactions`, made by one fresh instance.
-    ///
-    /// Callers pass all that its prefixes keep of one block, so even a plugin that remembers things
-    /// between transactions gives the same writes on every host.
-    pub fn apply<S: StateWriter>(
-        &self,
-        network: Network,
-        state: S,
-        transactions: impl IntoIterator<Item = Transaction>,
-    ) -> Result<S> {
-        let mut transactions = transactions.into_iter().peekable();
-        if transactions.peek().is_none() {
-            return Ok(state);
-        }
-        let fuel = METRICS.fuel.with_label_values(&["apply"]);
-        let access = Access::Write(Box::new(state));
-        let mut instance = self
-            .linked
-            .instantiate(access, Budget::for_transaction(0))?;
-        for transaction in transactions {
-            let (used, allowed) = instance.apply(network, &transaction).map_err(|error| {
-                if instance.store.data().read_failed {
-                    return error.context("cannot read the state");
-                }
-                let txid: Vec<u8> = transaction.txid.iter().rev().copied().collect();
-                error.context(PluginFailure(const_hex::encode(txid)))
-            })?;
-            fuel.inc_by(used);
-            let usage = &mut *self.usage.lock();
-            usage.transactions += 1;
-            usage.apply_fuel += used;
-            usage.largest_share = usage.largest_share.max(used as f64 / allowed as f64);
-        }
-        let Access::Write(state) = instance.store.into_data().access else {
-            unreachable!("an instance keeps its access");
-        };
-        Ok(*(state as Box<dyn Any>)
-            .downcast()
-            .expect("it is the state that was given"))
     }
 
     pub fn query(

@@ -12,6 +12,9 @@ use crate::contract::types::Transaction;
 /// Takes a key and its value. An error ends the scan.
 pub type EachRow<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Result<()>;
 
+/// A key and its value. `None` deletes the key.
+pub type Write<'a> = (&'a [u8], Option<&'a [u8]>);
+
 /// An error from these methods is the host's, and is never held against the plugin.
 pub trait StateReader: Send + Sync {
     fn get(&self, view: View, key: &[u8]) -> Result<Option<Vec<u8>>>;
@@ -26,6 +29,6 @@ pub trait StateReader: Send + Sync {
 
 /// For `apply`. Later reads must see what was written.
 pub trait StateWriter: StateReader + Any {
-    /// `None` deletes the key.
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>);
+    /// A later write to a key wins.
+    fn write(&mut self, writes: &[Write]) -> Result<()>;
 }

@@ -49,6 +49,7 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
 
     supervisor.spawn("backfill", workers.backfill)?;
     supervisor.spawn("maintenance", workers.maintenance)?;
+    supervisor.spawn("priority", workers.priority)?;
     if let Some(coins) = coins {
         supervisor.spawn("coins", move || {
             coins.run();

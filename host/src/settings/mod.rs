@@ -168,6 +168,10 @@ pub struct Settings {
     #[arg(long, env, global = true)]
     notification_block_window: Option<u32>,
 
+    /// For how long a proxy or CDN may serve a list that names no viewer without asking again [default: 0]
+    #[arg(long, env, global = true, value_parser = clap::value_parser!(u32).range(..=60))]
+    shared_cache_seconds: Option<u32>,
+
     /// NAME=VALUE for the plugin's routes; may be repeated
     #[arg(long, env, global = true, value_delimiter = ',', value_parser = name_and_value)]
     plugin_setting: Vec<(String, String)>,
@@ -239,9 +243,13 @@ impl Settings {
 
     /// Each name once; the last value given wins.
     fn for_plugin(&self) -> Vec<(String, String)> {
-        let window = (self.notification_block_window)
-            .map(|blocks| ("NOTIFICATION_BLOCK_WINDOW".into(), blocks.to_string()));
-        let settings: BTreeMap<_, _> = self.plugin_setting.iter().cloned().chain(window).collect();
+        let named = [
+            ("NOTIFICATION_BLOCK_WINDOW", self.notification_block_window),
+            ("SHARED_CACHE_SECONDS", self.shared_cache_seconds),
+        ];
+        let named =
+            (named.into_iter()).filter_map(|(name, it)| Some((name.into(), it?.to_string())));
+        let settings: BTreeMap<_, _> = self.plugin_setting.iter().cloned().chain(named).collect();
         settings.into_iter().collect()
     }
 }

@@ -3,15 +3,16 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// 16 MiB. It stays right with any number of keys, and useful up to some 50 million.
-const WORDS: usize = 1 << 21;
+const KEYS_PER_WORD: usize = 4;
 
 /// A key's bits share a word, so that it costs one cache miss.
 pub struct BloomFilter(Box<[AtomicU64]>);
 
 impl BloomFilter {
-    pub fn new() -> Self {
-        Self((0..WORDS).map(|_| AtomicU64::new(0)).collect())
+    /// It takes two bytes or more for each, and stays right with any number.
+    pub fn for_keys(keys: usize) -> Self {
+        let words = (keys / KEYS_PER_WORD).next_power_of_two();
+        Self((0..words).map(|_| AtomicU64::new(0)).collect())
     }
 
     /// From one thread at a time.
@@ -28,7 +29,10 @@ impl BloomFilter {
 
     fn place(&self, hash: u64) -> (&AtomicU64, u64) {
         let bit = |shift: u32| 1 << (hash >> shift & 63);
-        (&self.0[hash as usize % WORDS], bit(32) | bit(40) | bit(48))
+        (
+            &self.0[hash as usize & (self.0.len() - 1)],
+            bit(32) | bit(40) | bit(48),
+        )
     }
 }
 
@@ -40,7 +44,10 @@ mod tests {
 
     #[test]
     fn it_holds_every_key_that_was_added_and_few_others() {
-        let (filter, hasher) = (BloomFilter::new(), foldhash::quality::FixedState::default());
+        let (filter, hasher) = (
+            BloomFilter::for_keys(200_000),
+            foldhash::quality::FixedState::default(),
+        );
         filter.add((0..100_000_u32).map(|key| hasher.hash_one(key)));
         let is_held = |key: &u32| filter.may_hold(hasher.hash_one(key));
         assert_eq!((0..100_000).filter(is_held).count(), 100_000);

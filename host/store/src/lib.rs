@@ -20,8 +20,8 @@ pub use self::folder::{DataFolder, FORMAT};
 pub use self::hidden::Hidden;
 pub use self::plugins::{PluginRegistry, Plugins, RegistryEntry};
 pub use self::state::{
-    BATCH_BYTES, Committer, Compactor, Generation, Layer, RowCache, SharedLayer, Stack, State,
-    StateIdentity, Write,
+    BATCH_BYTES, BlockWrites, Committer, Compactor, Draft, Generation, Layer, RowCache,
+    SharedLayer, Stack, State, StateIdentity, Write,
 };
 pub use self::store::{DiskUse, Store};
 pub use self::watch::StorageWatch;

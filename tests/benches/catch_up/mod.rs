@@ -65,7 +65,11 @@ pub fn real(table: &mut Table) {
                 format!("Catch-up, {name}, {set_up}"),
                 Fetcher::new(node.port(), &cookie),
             );
+            let time_name = format!("{name}: the host's processor time");
             (course.race(table, name, || node.host(), &fetcher, &ways)).target(REAL_TARGET);
+            if course.transactions > 10 * course.chain.blocks().len() {
+                course.share_cores(table, &time_name, &node);
+            }
         }
     }
 }
@@ -118,7 +122,7 @@ impl Course {
         let fetch = |way| fetcher.time(way, self.chain.height() + 1, self.bytes);
         let fastest = *ways.iter().min_by_key(|&&way| fetch(way)).unwrap();
         let rate = |took: Duration| self.transactions as f64 / took.as_secs_f64();
-        let runs = (0..RUNS).map(|_| (rate(self.catch_up(host())), rate(fetch(fastest))));
+        let runs = (0..RUNS).map(|_| (rate(self.catch_up(&mut host())), rate(fetch(fastest))));
         let (caught_up, fetched): (Vec<_>, Vec<_>) = runs.unzip();
         let baseline = match fastest {
             Way::Rpc(_) => "Fetching by RPC",
@@ -127,8 +131,28 @@ impl Course {
         table.add(name, "tx/s", caught_up).beside(baseline, fetched)
     }
 
+    /// Where both cores are full, the host is to take no more of them than the node.
+    fn share_cores(&self, table: &mut Table, name: &str, node: &RealNode) {
+        let runs = (0..RUNS).map(|_| {
+            let (mut host, before) = (node.host(), processor_seconds(node.pid()));
+            let took = self.catch_up(&mut host).as_secs_f64();
+            let used = [
+                processor_seconds(host.pid()),
+                processor_seconds(node.pid()) - before,
+            ];
+            (used[0], used[1], (used[0] + used[1]) / took)
+        });
+        let (by_host, by_node, cores): (Vec<_>, Vec<_>, Vec<_>) = runs.collect();
+        let name = format!(
+            "{name}, with {:.1} cores busy",
+            cores.iter().sum::<f64>() / RUNS as f64
+        );
+        (table.add(name, "s", by_host).beside("The node's", by_node))
+            .target(Target::RatioAtMost(1.0));
+    }
+
     /// From the start of the process until the tip is served.
-    fn catch_up(&self, mut host: Host) -> Duration {
+    fn catch_up(&self, host: &mut Host) -> Duration {
         let started = Instant::now();
         host.start();
         while host.status()["height"] != self.chain.height() {
@@ -139,4 +163,12 @@ impl Course {
         assert_eq!(host.json("/posts/recent")["pagination"]["hasMore"], true);
         took
     }
+}
+
+/// By Linux's count, in its ticks of 10 ms.
+fn processor_seconds(pid: u32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+    let ticks = fields.skip(11).take(2).map(|it| it.parse::<f64>().unwrap());
+    ticks.sum::<f64>() / 100.0
 }

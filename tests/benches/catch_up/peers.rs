@@ -31,9 +31,9 @@ pub fn real(table: &mut Table) {
         let server = RealElectrum::beside(&node);
         let rate = |took: Duration| course.transactions as f64 / took.as_secs_f64();
         let runs = (0..RUNS).map(|_| {
-            let host = Host::of_peers(&[node.peer_address()], &server.url());
+            let mut host = Host::of_peers(&[node.peer_address()], &server.url());
             (
-                rate(course.catch_up(host)),
+                rate(course.catch_up(&mut host)),
                 rate(download(node.peer_address(), course.chain.blocks()).unwrap()),
             )
         });
@@ -80,7 +80,7 @@ fn stalling(table: &mut Table) {
     let time = |peers: &[SimPeer]| {
         let addresses = Vec::from_iter(peers.iter().map(SimPeer::address));
         course
-            .catch_up(Host::of_peers(&addresses, &server.url()))
+            .catch_up(&mut Host::of_peers(&addresses, &server.url()))
             .as_secs_f64()
     };
     let (stalled, good): (Vec<_>, Vec<_>) =

@@ -17,7 +17,7 @@ pub fn measure(table: &mut Table) {
         (0..SLP_PER_BLOCK).for_each(|_| _ = market.act(chain));
     });
     let node = SimNode::start(NodeConfig::default(), course.chain.blocks());
-    let rate = |host| course.transactions as f64 / course.catch_up(host).as_secs_f64();
+    let rate = |mut host| course.transactions as f64 / course.catch_up(&mut host).as_secs_f64();
     let (mut on, mut off, mut former) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..RUNS {
         on.push(rate(Host::new(&node).with("PLUGIN_FEATURES", "tokens")));

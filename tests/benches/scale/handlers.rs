@@ -2,6 +2,8 @@
 //! their writes alone, and a scan of all text.
 
 use std::cell::RefCell;
+use std::mem;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memo_index::WriteBuffer;
@@ -11,9 +13,9 @@ use memo_plugin::index::entries::ENTRIES;
 use memo_plugin::index::search::Term;
 use memo_plugin::store::{Reader, Store};
 use memo_plugin::{Memo, Plugin};
-use memo_primitives::KeyRange;
-use memo_sandbox::{self as sandbox, Sandbox};
-use memo_store::{BATCH_BYTES, Committer, Layer, Stack, StateIdentity};
+use memo_primitives::{KeptBlock, KeyRange};
+use memo_sandbox::{self as sandbox, Applier, RUN_BYTES, Sandbox};
+use memo_store::{BATCH_BYTES, BlockWrites, Committer, Draft, Layer, Stack, StateIdentity};
 use memo_testkit::Host;
 
 use crate::built_in::BUILT_IN;
@@ -60,43 +62,50 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     let mut state = Committer::open(database, generation).unwrap();
     let mut batches = vec![Layer::default()];
     let (mut sandboxed, mut native, mut raw_bytes) = (Duration::ZERO, Duration::ZERO, 0);
-    for (height, block) in (0..).zip(archive.blocks_from(0)) {
-        let block = block.unwrap();
-        raw_bytes += block
-            .transactions
-            .iter()
-            .map(|it| it.raw.len())
-            .sum::<usize>();
-        let mined = block
-            .transactions
-            .into_iter()
-            .map(|it| sandbox::Transaction::mined(it, height, &block.header));
-        let mined: Vec<_> = mined.collect();
-        let (copies, under) = (mined.iter().map(for_native).collect(), state.stack());
-        let (network, stack) = (sandbox::Network::Regtest, under.clone());
+    let (mut applier, mut run) = (Applier::new(&plugin, sandbox::Network::Regtest), Vec::new());
+    let (mut run_bytes, mut is_inside_first) = (0, false);
+    for block in archive.blocks_from(0) {
+        let KeptBlock {
+            id,
+            header,
+            transactions,
+        } = block.unwrap();
+        run_bytes += transactions.iter().map(|it| it.raw.len()).sum::<usize>();
+        let mined = |it| sandbox::Transaction::mined(it, id.height, &header);
+        run.extend(transactions.into_iter().map(mined));
+        if run_bytes < RUN_BYTES * 3 / 4 && Some(id) != archive.tip() {
+            continue;
+        }
+        raw_bytes += mem::take(&mut run_bytes);
+        let (copies, under) = (
+            run.iter().map(for_native).collect(),
+            state.stack_for_handlers(),
+        );
+        let buffer = WriteBuffer(Draft::in_memory(under.clone()));
         let inside = || {
             timed(&mut sandboxed, || {
-                plugin
-                    .apply(network, WriteBuffer::on(stack), mined)
-                    .unwrap()
-                    .into_writes()
+                applier.apply(buffer, run.drain(..)).unwrap().0.into_layer()
             })
         };
         let outside = || timed(&mut native, || apply_natively(under, copies));
         // Whichever goes first warms the caches for the other.
-        let (first, second) = if height % 2 == 0 {
+        is_inside_first = !is_inside_first;
+        let (first, second) = if is_inside_first {
             (inside(), outside())
         } else {
             (outside(), inside())
         };
         assert!(
             first.sorted().eq(second.sorted()),
-            "block {height} gives other writes natively"
+            "the blocks up to {} give other writes natively",
+            id.height
         );
 
-        state.add(block.id, second);
         let batch = batches.last_mut().unwrap();
         batch.add(&first);
+        state
+            .add(id, Arc::new(BlockWrites::Memory(second)))
+            .unwrap();
         if batch.size() >= BATCH_BYTES {
             // At once, or the writer would compete with what is timed.
             state.finish().unwrap();
@@ -107,7 +116,7 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     let each = |total: Duration| [total.as_secs_f64() * 1e6 / plugin.usage().transactions as f64];
     (table.add("Handlers in the sandbox, an action", "µs", each(sandboxed)))
         .beside("Built natively", each(native))
-        .target(Target::RatioAtMost(1.5));
+        .target(Target::RatioAtMost(1.3));
     let scanning = scan(state.stack(), absent);
     drop(state);
 

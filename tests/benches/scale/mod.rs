@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use memo_testkit::plugins::example;
-use memo_testkit::{ChainBuilder, Host, Language, NodeConfig, SimNode};
+use memo_testkit::{Account, ChainBuilder, Host, Language, NodeConfig, SimNode};
 
 use crate::sized;
 use crate::table::{Table, Target};
@@ -29,6 +29,7 @@ struct Loaded {
 struct Swaps {
     /// With nobody reading.
     replay: Duration,
+    replay_while_read: Duration,
     p99_at_rest: f64,
     p99_during: f64,
 }
@@ -48,6 +49,9 @@ pub fn measure(table: &mut Table) {
     println!("  after serving: {:.0} MB", peak_memory(&whole.host));
     let swaps = swap(&whole.host);
     swap(&tenth.host);
+    println!("  after two swaps: {:.0} MB", peak_memory(&whole.host));
+    mine_blocks_of_posts(&mut whole, actions, &language);
+    mine_blocks_of_posts(&mut tenth, actions / 10, &language);
     let memory = [&whole, &tenth].map(|loaded| peak_memory(&loaded.host));
     tenth.host.stop();
     let starts = [(); 3].map(|()| restart(&mut whole.host));
@@ -57,17 +61,22 @@ pub fn measure(table: &mut Table) {
 
     (table.add("Replay, as in a swap", "s", [swaps.replay.as_secs_f64()]))
         .beside("Writing its keys", [baselines.writing.as_secs_f64()])
-        .target(Target::RatioAtMost(2.0));
+        .target(Target::RatioAtMost(1.5));
     let per_mainnet = swaps.replay.as_secs_f64() * MAINNET_ACTIONS as f64 / actions as f64;
-    (table.add("Replay, per 3 million actions", "s", [per_mainnet])).target(Target::AtMost(60.0));
+    (table.add("Replay, per 3 million actions", "s", [per_mainnet])).target(Target::AtMost(30.0));
+    table.add(
+        "The same beside a reader",
+        "s",
+        [swaps.replay_while_read.as_secs_f64()],
+    );
     (table.add("Reads during a swap, p99", "ms", [swaps.p99_during]))
         .beside("At rest", [swaps.p99_at_rest])
-        .target(Target::RatioAtMost(3.0));
+        .target(Target::RatioAtMost(1.5));
     let scan = baselines.scanning.as_secs_f64() * 1000.0;
     for (kind, p99) in searches.p99_by_kind {
         (table.add(format!("Search, {kind} terms, p99"), "ms", [p99]))
             .beside("A scan of all text", [scan])
-            .target(Target::AtMost(50.0));
+            .target(Target::AtMost(20.0));
     }
     (table.add("Peak memory", "MB", [memory[0]]))
         .beside("On a tenth", [memory[1]])
@@ -162,13 +171,45 @@ fn swap(host: &Host) -> Swaps {
     let resting = Instant::now();
     let at_rest = reads::latencies_until(host, || resting.elapsed() > Duration::from_secs(3));
     let renamed = memo_testkit::plugins::patched(example(), "memo-bookmarks", "memo-bookmark2");
-    let mut during = reads::latencies_until(host, start_swap(host, &renamed));
+    let (is_done, started) = (start_swap(host, &renamed), Instant::now());
+    let mut during = reads::latencies_until(host, is_done);
+    let replay_while_read = started.elapsed();
     let mut settled = settling(host);
     during.extend(reads::latencies_until(host, || settled().is_some()));
     Swaps {
         replay,
+        replay_while_read,
         p99_at_rest: reads::p99(&at_rest),
         p99_during: reads::p99(&during),
+    }
+}
+
+/// Two in a row, of 31 MB at the full size, and then enough blocks to make them final.
+fn mine_blocks_of_posts(Loaded { host, node }: &mut Loaded, actions: usize, language: &Language) {
+    let mut chain = ChainBuilder::on_top_of(node.blocks(), 2);
+    let blocks = [(); 2].map(|()| {
+        for number in 0..actions / 30 {
+            let words = [30_000, 3001, 307, 31].map(|words| language.word(number % words));
+            let text = format!(
+                "{}, and so on to the length of a usual post: {number}",
+                words.join(" ")
+            );
+            chain.memo(
+                &Account::new(number as u32 % 3000),
+                0x02,
+                &[text.as_bytes()],
+            );
+        }
+        chain.mine()
+    });
+    println!(
+        "  blocks of posts: {:.1} MB",
+        blocks[1].bytes().len() as f64 / MEGABYTE
+    );
+    for blocks in [blocks.into(), chain.mine_empty(12)] {
+        blocks.iter().for_each(|block| node.connect(block));
+        host.wait_for_tip(node);
+        host.json("/v1/posts");
     }
 }
 

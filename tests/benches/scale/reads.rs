@@ -35,7 +35,7 @@ pub fn pages(table: &mut Table, whole: &Host, tenth: &Host, language: &Language,
             .target(Target::RatioAtMost(1.3));
         all.extend(times);
     }
-    (table.add("New pages, p99", "ms", [p99(&all)])).target(Target::AtMost(5.0));
+    (table.add("New pages, p99", "ms", [p99(&all)])).target(Target::AtMost(2.5));
 }
 
 pub fn search(host: &Host, language: &Language) -> Searches {

@@ -1,7 +1,7 @@
 //! Stores each transaction's height under its txid, and misbehaves as told.
 //!
 //! It is built once. A test picks its behaviour by overwriting the dots of `SCRIPT` in the file
-//! with words such as `apply=loop state=2`. `apply` and `announce` misbehave only on a
+//! with words such as `apply=loop state=2`. `apply` and `announce` fail only on a
 //! transaction that holds `boom`; `query` misbehaves as its path says.
 
 #![no_std]
@@ -15,7 +15,7 @@ use core::hint::black_box;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use memo_plugin::contract::{
-    Context, Event, Manifest, Network, Range, Request, Response, Subscription, Transaction,
+    Context, Event, Manifest, Network, Range, Request, Response, Row, Subscription, Transaction,
     VERSION, View, Write,
 };
 use memo_plugin::decoder::{MEMO_PREFIX, Txid};
@@ -55,6 +55,11 @@ impl Plugin for Hostile {
         if word("apply") == Some("slow") {
             (0..10_000_000).for_each(|step| _ = black_box(step));
         }
+        let number = match word("apply") {
+            Some("count") => CALLS.fetch_add(1, Ordering::SeqCst),
+            Some("scan") => txids(store).len() as u32,
+            _ => transaction.height,
+        };
         match word("apply").filter(|_| has_boom(transaction)) {
             Some("key") => return vec![write(vec![0; MIB], Vec::new())],
             Some("value") => return vec![write(Vec::new(), vec![0; 5 * MIB])],
@@ -68,10 +73,11 @@ impl Plugin for Hostile {
             Some("skip") => return Vec::new(),
             how => misbehave(how),
         }
-        vec![write(
-            transaction.txid.clone(),
-            transaction.height.to_be_bytes().into(),
-        )]
+        vec![write(transaction.txid.clone(), number.to_be_bytes().into())]
+    }
+
+    fn takes_runs() -> bool {
+        word("runs").is_some()
     }
 
     fn announce(_: &dyn Store, _: &Context, transaction: &Transaction) -> Vec<Event> {
@@ -111,6 +117,10 @@ impl Plugin for Hostile {
                 let singly = (keys.each_ref()).map(|key: &Vec<u8>| store.get(View::Confirmed, key));
                 response = json(&(singly, store.get_many(View::Confirmed, &keys)));
             }
+            "numbers" => {
+                let values = rows(store).into_iter().map(|row| row.value.try_into());
+                response = json(&Vec::from_iter(values.flatten().map(u32::from_be_bytes)));
+            }
             "calls" => response = json(&CALLS.fetch_add(1, Ordering::SeqCst)),
             how => misbehave(Some(how)),
         }
@@ -133,14 +143,18 @@ fn has_boom(transaction: &Transaction) -> bool {
     transaction.raw.windows(4).any(|bytes| bytes == b"boom")
 }
 
-fn txids(store: &dyn Store) -> Vec<String> {
+fn rows(store: &dyn Store) -> Vec<Row> {
     let all = Range {
         start: Vec::new(),
         end: None,
         reverse: false,
         limit: 10_000,
     };
-    let rows = store.scan(View::WithPending, &all).into_iter();
+    store.scan(View::WithPending, &all)
+}
+
+fn txids(store: &dyn Store) -> Vec<String> {
+    let rows = rows(store).into_iter();
     rows.filter_map(|row| Some(Txid::from_wire(row.key.try_into().ok()?).to_string()))
         .collect()
 }

@@ -3,10 +3,11 @@
 use std::process::{Command, Stdio};
 
 use memo_testkit::plugins::first_release;
-use memo_testkit::{Crowd, Host};
+use memo_testkit::script::wire;
+use memo_testkit::{Crowd, Host, Nginx, free_port, skip};
 
 use super::stage::{Stage, address, people};
-use crate::support::{alice, metrics, swap};
+use crate::support::{POST, alice, assert_mentions, metrics, one_post, serve, swap};
 
 /// A parameter that no route knows makes a URL one that the cache has not seen.
 #[test]
@@ -155,4 +156,49 @@ fn a_reply_is_gzipped_for_those_who_ask() {
         .stderr(Stdio::inherit())
         .output();
     assert_eq!(unpacked.unwrap().stdout, plain.body.as_bytes());
+}
+
+#[test]
+fn a_proxy_keeps_only_lists_that_name_nobody_and_only_if_it_is_allowed() {
+    let (mut chain, old) = one_post();
+    let node = serve(&chain);
+    let mut host = Host::synced(&node);
+    assert_eq!(
+        host.get("/v1/posts").header("cache-control"),
+        Some("no-cache")
+    );
+    host.set("SHARED_CACHE_SECONDS", 60);
+    host.restart();
+    host.wait_for_tip(&node);
+
+    let address = format!("127.0.0.1:{}", free_port());
+    let proxy = Host::at(&format!("http://{address}"));
+    let site = format!(
+        "proxy_cache_path cache keys_zone=memo:1m;
+        server {{ listen {address}; location / {{ proxy_pass {}; proxy_cache memo; }} }}",
+        host.url()
+    );
+    // Without workers, so that it may write in its folder.
+    let Some(_nginx) = Nginx::start(proxy.folder(), "master_process off;", &site, &address) else {
+        return skip("nginx is not installed");
+    };
+    let me = alice().address("bchreg");
+    let own = [
+        format!("/v1/posts?viewer={me}"),
+        format!("/v1/accounts/{me}/posts"),
+        format!("/v1/posts/{old}/thread"),
+        "/posts/recent".into(),
+    ];
+    let before = proxy.json("/v1/posts");
+    own.iter().for_each(|url| _ = proxy.json(url));
+
+    let post = chain.memo(&alice(), POST, &[b"mine"]);
+    let reply = chain.memo(&alice(), 0x03, &[&wire(old), b"mine too"]);
+    (chain.pending().iter()).for_each(|it| node.add_to_mempool(it));
+    host.wait_for_mempool(&node);
+    assert_eq!(proxy.json("/v1/posts"), before);
+    assert_ne!(host.json("/v1/posts"), before);
+    for (url, txid) in own.iter().zip([post, post, reply, post]) {
+        assert_mentions(&proxy.get(url).body, &[&txid.to_string()]);
+    }
 }

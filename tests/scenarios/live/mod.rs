@@ -3,6 +3,7 @@
 mod caching;
 mod filters;
 mod histories;
+mod joining;
 mod mempool;
 mod resuming;
 mod safety;

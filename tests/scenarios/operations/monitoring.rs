@@ -141,3 +141,39 @@ fn json_logs_are_an_object_a_line_to_the_last_error() {
     assert_mentions(&outcome.stderr, &[&post.to_string()]);
     assert!(!outcome.stderr.contains(&node.config().password));
 }
+
+#[test]
+fn each_stage_tells_its_time_and_its_queue() {
+    let (mut chain, _) = one_post();
+    chain.mine_empty(12);
+    let node = serve(&chain);
+    node.inject(Fault::Hang.only("getblock"));
+    let mut host = Host::new(&node);
+    host.start();
+    let of = |host: &Host, name: &str, stage: &str| {
+        (metrics(host).get(&format!(r#"stage_{name}{{stage="{stage}"}}"#))).copied()
+    };
+    host.wait_for("a queue", |host| {
+        of(host, "queue", "fetch").filter(|&it| it > 0.0)
+    });
+    assert_eq!(of(&host, "seconds_total", "apply"), None);
+    node.clear_faults();
+    host.wait_for_tip(&node);
+
+    let mut events = EventStream::open(&host, "");
+    let post = chain.memo(&alice(), POST, &[b"new"]);
+    node.add_to_mempool(&chain.transaction(post));
+    events.until_action("pending", post);
+    for stage in "fetch resolve archive read apply commit mempool announce query".split(' ') {
+        assert!(of(&host, "seconds_total", stage) > Some(0.0), "{stage}");
+        host.wait_for(stage, |host| {
+            (of(host, "queue", stage) == Some(0.0)).then_some(())
+        });
+    }
+    for stage in ["fetch", "read", "commit", "query"] {
+        assert!(
+            of(&host, "wait_seconds_total", stage) > Some(0.0),
+            "{stage}"
+        );
+    }
+}

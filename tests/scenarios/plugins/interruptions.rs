@@ -94,3 +94,36 @@ fn the_height_never_falls_at_the_switch_though_the_chain_outgrows_the_replay() {
     });
     assert!(command.wait().unwrap().success());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replay_leaves_a_core_to_requests_for_as_long_as_they_come() {
+    use rustix::process::Pid;
+    use rustix::thread::sched_getaffinity;
+
+    let all = sched_getaffinity(None).unwrap().count();
+    let mut host = Host::synced(&serve(&posts(20_000)));
+    let mut command = begin_swap(&mut host, &hostile("apply=slow"));
+    let threads = std::fs::read_dir(format!("/proc/{}/task", host.pid())).unwrap();
+    let replay = (threads.map(|it| it.unwrap())).find(|it| {
+        std::fs::read_to_string(it.path().join("comm")).is_ok_and(|it| it == "replay\n")
+    });
+    let replay = Pid::from_raw(
+        replay
+            .unwrap()
+            .file_name()
+            .to_str()
+            .unwrap()
+            .parse()
+            .unwrap(),
+    );
+    let has_cores = |cores| (sched_getaffinity(replay).unwrap().count() == cores).then_some(());
+
+    host.wait_for("a core to be left", |host| {
+        host.json("/v1/posts?limit=1");
+        has_cores((all - 1).max(1))
+    });
+    host.wait_for("all cores to be used", |_| has_cores(all));
+    host.run(&["plugin", "cancel"]).text();
+    command.wait().unwrap();
+}

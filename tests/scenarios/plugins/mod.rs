@@ -4,6 +4,7 @@ mod check;
 mod interruptions;
 mod refusals;
 mod rescan;
+mod runs;
 mod sandbox;
 mod scaffold;
 mod swap;

@@ -5,10 +5,11 @@ use core::cell::Cell;
 
 use memo_decoder::Text;
 
+use crate::index::excerpt::EXCERPT_CHARS;
+pub use crate::index::excerpt::excerpt;
+
 /// What one reply gives of texts that only a miner can publish.
 const ALLOWANCE_BYTES: usize = 4 << 20;
-/// Above what nodes relay.
-const EXCERPT_CHARS: usize = 256;
 
 #[derive(Default)]
 pub struct TextAllowance(Cell<usize>);
@@ -25,17 +26,5 @@ impl TextAllowance {
 
     pub fn fit<'a>(&self, text: Text<'a>) -> Cow<'a, str> {
         self.whole(text).unwrap_or_else(|| excerpt(text))
-    }
-}
-
-pub fn excerpt(Text(bytes): Text<'_>) -> Cow<'_, str> {
-    let start = Text(&bytes[..bytes.len().min(EXCERPT_CHARS * char::MAX_LEN_UTF8)]).lossy();
-    let is_long = bytes.len() > EXCERPT_CHARS;
-    match is_long
-        .then(|| start.char_indices().nth(EXCERPT_CHARS))
-        .flatten()
-    {
-        Some((end, _)) => Cow::Owned(start[..end].into()),
-        None => start,
     }
 }

@@ -127,8 +127,10 @@ pub fn add(batch: &mut Batch, entry: &Entry, post: Txid, tipping: &mut Tipping) 
                 continue;
             }
         }
-        let (before, after) = record(batch, (id, payee), like, tip);
+        let known = target.subject.map(|it| it.tips);
+        let (before, after) = record(batch, (id, payee), known, (like, tip));
         if let Some(subject) = &target.subject {
+            targets::set_tips(batch, id, after);
             accounts::credit_tips(batch, payee, satoshis);
             ranking::raise(batch, Measure::Tips, subject, before, after);
         }
@@ -143,10 +145,11 @@ pub fn claim_waiting(batch: &mut Batch, id: TargetId, target: &Target, subject: 
         if let Some((like, tip)) = batch.get(&SHARED_TIPS, &(id, author, number))
             && take(batch, like, author)
         {
-            record(batch, (id, author), like, tip);
+            record(batch, (id, author), None, (like, tip));
         }
     }
     if let Some(tips) = batch.get(&TIP_TOTALS, &(id, author)) {
+        targets::set_tips(batch, id, tips);
         accounts::credit_tips(batch, author, tips);
         ranking::raise(batch, Measure::Tips, subject, 0, tips);
     }
@@ -171,14 +174,19 @@ fn take(batch: &mut Batch, like: Position, payee: KeyHash) -> bool {
     batch.put_new(&TAKEN_TIPS, &(Position { vout: 0, ..like }, payee), &())
 }
 
-/// Returns the post's total for this payee, before and after.
-fn record(batch: &mut Batch, scope: (TargetId, KeyHash), like: Position, tip: Tip) -> (u64, u64) {
+/// Returns the post's total for this payee, before and after. `known` spares reading the first.
+fn record(
+    batch: &mut Batch,
+    scope: (TargetId, KeyHash),
+    known: Option<u64>,
+    (like, tip): (Position, Tip),
+) -> (u64, u64) {
     batch.put(&TIPS, &(scope, like), &tip);
-    let mut before = 0;
-    let after = batch.update(&TIP_TOTALS, &scope, |total| {
-        before = *total;
-        *total = before.saturating_add(tip.satoshis);
-    });
+    let before = known
+        .or_else(|| batch.get(&TIP_TOTALS, &scope))
+        .unwrap_or(0);
+    let after = before.saturating_add(tip.satoshis);
+    batch.put(&TIP_TOTALS, &scope, &after);
     (before, after)
 }
 
@@ -186,7 +194,7 @@ impl Reader<'_> {
     /// What `like` paid the author of its post: nothing while that is unknown.
     pub fn tip(self, like: &Entry) -> u64 {
         let tip = like.reference().and_then(|post| {
-            let author = self.target(post).subject?.author;
+            let author = self.target(post).subject.filter(|it| it.tips > 0)?.author;
             self.get(&TIPS, &((TargetId::of(post), author), like.position))
         });
         tip.map_or(0, |tip| tip.satoshis)

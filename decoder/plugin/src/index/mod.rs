@@ -7,13 +7,16 @@ pub mod accounts;
 pub(crate) mod activity;
 pub mod admission;
 pub mod block_list;
+pub(crate) mod bylines;
 pub(crate) mod days;
 pub mod entries;
+pub(crate) mod excerpt;
 pub mod likes;
 pub(crate) mod links;
 pub(crate) mod mentions;
 pub mod notices;
 pub mod polls;
+pub(crate) mod post_counts;
 pub mod posts;
 pub mod profiles;
 pub mod ranking;
@@ -40,7 +43,7 @@ use crate::contract::{KeyKind, Transaction};
 use crate::store::Batch;
 
 /// Goes up with every change to what [`apply`] writes.
-pub const STATE_VERSION: u32 = 4;
+pub const STATE_VERSION: u32 = 5;
 
 pub fn apply(batch: &mut Batch, transaction: &Transaction) {
     let Admitted {
@@ -114,6 +117,8 @@ pub fn key_kinds() -> Vec<KeyKind> {
         posts::FEEDS.kind(),
         posts::PSF_FEEDS.kind(),
         posts::REPLIES.kind(),
+        post_counts::POST_COUNTS.kind(),
+        bylines::BYLINES.kind(),
         likes::LIKERS.kind(),
         likes::TIPS.kind(),
         likes::TIP_TOTALS.kind(),

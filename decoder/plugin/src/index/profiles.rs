@@ -6,6 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::{Action, KeyHash, Network, Text};
 
 use super::accounts::{ACCOUNTS, Account, TOTALS};
+use super::bylines;
 use super::entries::{ENTRIES, Entry};
 use super::search::{self, Corpus, Filter, Term};
 use crate::store::{Batch, Position, Reader, Table};
@@ -71,6 +72,7 @@ pub fn set(batch: &mut Batch, entry: &Entry, field: Field, text: Text) {
         Field::Profile => account.profile = setting,
         Field::Picture => account.picture = setting,
     });
+    bylines::set(batch, entry, field, text);
 }
 
 /// Files the author for search if a transaction changed its name or profile text.

@@ -5,7 +5,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use memo_decoder::{Action, KeyHash, Txid};
 
 use super::entries::Entry;
-use super::{likes, notices};
+use super::{likes, notices, post_counts};
 use crate::store::{Batch, List, Position, Reader, Table};
 
 pub const TARGETS: Table<TargetId, Target> = Table::new(0x06, "target");
@@ -48,6 +48,8 @@ pub struct Subject {
     pub is_post: bool,
     /// Whether its txid is the reverse of its `TargetId`.
     reversed: bool,
+    /// Its author's total in `TIP_TOTALS`, so that a reaction need not read that.
+    pub(super) tips: u64,
 }
 
 impl TargetId {
@@ -96,6 +98,7 @@ pub fn react(
 ) -> Target {
     batch.put(&REACTIONS, &((id, reaction), entry.position), &entry.author);
     let target = batch.update(&TARGETS, &id, count);
+    post_counts::copy(batch, &target);
     match &target.subject {
         Some(subject) => notices::notify(batch, subject, entry, reaction),
         None => _ = batch.put_new(&notices::FIRST_REACTIONS, &id, &entry.position.height),
@@ -112,12 +115,22 @@ pub fn publish(batch: &mut Batch, entry: &Entry) {
         time: (entry.seen / 1000) as u32,
         is_post: !matches!(entry.action(), Action::PollOption { .. }),
         reversed: id.0 != entry.txid,
+        tips: 0,
     };
     let target = batch.update(&TARGETS, &id, |target| target.subject = Some(subject));
+    post_counts::copy(batch, &target);
     notices::point_to_waiting(batch, id, &target, &subject);
     if target.has(Reaction::Like) {
         likes::claim_waiting(batch, id, &target, &subject);
     }
+}
+
+/// For a target that has been seen.
+pub(super) fn set_tips(batch: &mut Batch, id: TargetId, tips: u64) {
+    let target = batch.update(&TARGETS, &id, |target| {
+        (target.subject.iter_mut()).for_each(|subject| subject.tips = tips);
+    });
+    post_counts::copy(batch, &target);
 }
 
 impl Reader<'_> {

@@ -13,6 +13,8 @@ pub struct Batch<'a> {
     store: &'a dyn Store,
     /// Most transactions write so little that a list is quicker than a tree.
     list: Vec<Write>,
+    /// A bit for each table that the list has a key of, or that shares its bit with one.
+    listed_tables: u64,
     /// Takes all the writes once the list is full.
     tree: BTreeMap<WrittenKey, Option<Vec<u8>>>,
 }
@@ -22,7 +24,7 @@ struct WrittenKey(Vec<u8>);
 
 /// Eight bytes at a time. WASM's `memcmp` takes one, and a transaction can write
 /// half a million keys that differ only at their ends.
-fn compare(mut ours: &[u8], mut theirs: &[u8]) -> Ordering {
+pub(crate) fn compare(mut ours: &[u8], mut theirs: &[u8]) -> Ordering {
     while let (Some((our_word, our_rest)), Some((their_word, their_rest))) =
         (ours.split_first_chunk(), theirs.split_first_chunk())
         && u64::from_ne_bytes(*our_word) == u64::from_ne_bytes(*their_word)
@@ -52,6 +54,7 @@ impl<'a> Batch<'a> {
         Self {
             store,
             list: Vec::with_capacity(LISTED_WRITES),
+            listed_tables: 0,
             tree: BTreeMap::new(),
         }
     }
@@ -129,6 +132,7 @@ impl<'a> Batch<'a> {
         }
         let place = self.place_in_list(&key).unwrap_or_else(|| {
             let value = initial(&key);
+            self.listed_tables |= table_bit(&key.0);
             self.list.push(Write { key: key.0, value });
             self.list.len() - 1
         });
@@ -141,9 +145,16 @@ impl<'a> Batch<'a> {
     }
 
     fn place_in_list(&self, WrittenKey(key): &WrittenKey) -> Option<usize> {
+        if self.listed_tables & table_bit(key) == 0 {
+            return None;
+        }
         // The tag alone tells most keys apart.
         (self.list.iter()).position(|it| it.key[0] == key[0] && compare(&it.key, key).is_eq())
     }
+}
+
+fn table_bit(key: &[u8]) -> u64 {
+    1 << (key[0] % 61)
 }
 
 fn stored(store: &dyn Store, key: &WrittenKey) -> Option<Vec<u8>> {

@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 use memo_decoder::Txid;
 
 pub use self::batch::Batch;
+pub(crate) use self::batch::compare;
 pub use self::memory::MemoryStore;
 pub use self::merge::Merge;
 pub use self::position::{Position, Span};

@@ -123,7 +123,7 @@ pub fn top(query: &Query) -> Outcome<Page<Post>> {
         },
     );
     let page = paging::fill(query, ranked, |standing, _| standing)?;
-    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
+    Ok(presenter.posts(presenter.load(page)))
 }
 
 /// The block times that a ranking covers, in Unix seconds.
@@ -153,9 +153,7 @@ pub fn period(query: &Query) -> Outcome<Range<u32>> {
 
 fn single(query: &Query, feed: Feed) -> Outcome<Page<Post>> {
     let presenter = Presenter::new(query)?;
-    Ok(presenter
-        .page((&FEEDS, feed))?
-        .map(|entry| presenter.post(&entry)))
+    Ok(presenter.posts(presenter.page((&FEEDS, feed))?))
 }
 
 fn page<I: Iterator<Item = Position>>(
@@ -165,7 +163,7 @@ fn page<I: Iterator<Item = Position>>(
     let page = paging::by_position(presenter.query, |span| {
         source(span).map(|position| (position, Some(position)))
     })?;
-    Ok(presenter.load(page).map(|entry| presenter.post(&entry)))
+    Ok(presenter.posts(presenter.load(page)))
 }
 
 /// Each feed comes with a position that none of its posts is above.

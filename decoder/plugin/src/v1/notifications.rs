@@ -80,10 +80,9 @@ pub fn list(query: &Query) -> Outcome<Page<Notification>> {
             },
         )
     })?;
-    let mut entries = query
-        .state
-        .entries(page.items.iter().map(|(position, _)| *position))
-        .into_iter();
+    let entries = (query.state).entries(page.items.iter().map(|(position, _)| *position));
+    presenter.read_authors(&entries);
+    let mut entries = entries.into_iter();
     let shown = page.map(|(_, is_mention)| {
         let entry = entries.next().filter(|it| !query.state.hides(it))?;
         Some(describe(presenter, &entry, is_mention))

@@ -62,7 +62,7 @@ pub fn tips(query: &Query) -> Outcome<Page<Like>> {
 pub fn reposts(query: &Query) -> Outcome<Page<Post>> {
     let (presenter, post) = find(query)?;
     let reposts = presenter.page((&REACTIONS, (TargetId::of(post.txid), Reaction::Repost)))?;
-    Ok(reposts.map(|entry| presenter.post(&entry)))
+    Ok(presenter.posts(reposts))
 }
 
 pub fn find<'a>(query: &'a Query) -> Outcome<(Presenter<'a>, Entry)> {

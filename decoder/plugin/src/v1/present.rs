@@ -1,7 +1,7 @@
 //! Posts and their authors, with all that a screen needs.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -15,9 +15,10 @@ use serde::Serialize;
 use super::paging::{self, Page};
 use super::polls::{self, Poll};
 use crate::http::{Outcome, Query, Refusal, texts};
+use crate::index::bylines::{BYLINES, Byline};
 use crate::index::entries::Entry;
-use crate::index::likes::{LIKERS, TIP_TOTALS};
-use crate::index::profiles::Setting;
+use crate::index::likes::LIKERS;
+use crate::index::post_counts;
 use crate::index::relations::{MUTES, Objects};
 use crate::index::targets::TargetId;
 use crate::store::{List, Position, Value};
@@ -165,17 +166,28 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn load(&self, page: Page<Position>) -> Page<Entry> {
+        let items = self.query.state.shown_entries(page.items);
+        self.read_authors(&items);
         Page {
-            items: self.query.state.shown_entries(page.items),
+            items,
             next: page.next,
         }
+    }
+
+    /// In one call to the host, ahead of [`Self::author`].
+    pub fn read_authors(&self, entries: &[Entry]) {
+        let mut authors = self.authors.borrow_mut();
+        let ids = entries.iter().map(|it| it.author);
+        let ids = BTreeSet::from_iter(ids.filter(|id| !authors.contains_key(id)));
+        let bylines = self.query.state.get_all(&BYLINES, ids.iter().copied());
+        authors.extend((ids.into_iter().zip(bylines)).map(|(id, it)| (id, self.describe(id, it))));
     }
 
     pub fn author(&self, id: KeyHash) -> Author {
         let mut authors = self.authors.borrow_mut();
         authors
             .entry(id)
-            .or_insert_with(|| self.read_author(id))
+            .or_insert_with(|| self.describe(id, self.query.state.get(&BYLINES, &id)))
             .clone()
     }
 
@@ -190,17 +202,37 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn post(&self, entry: &Entry) -> Post {
+        let liked = (self.viewer).map(|it| self.query.state.get(&LIKERS, &like_of(it, entry)));
+        let counts = self.query.confirmed.post_counts(entry);
+        self.post_with(entry, &counts, liked.map(|it| it.is_some()))
+    }
+
+    /// As [`Self::post`] for each, but their parts are read together.
+    pub fn posts(&self, page: Page<Entry>) -> Page<Post> {
         let (
             Query {
                 state, confirmed, ..
             },
-            id,
-        ) = (self.query, TargetId::of(entry.txid));
+            entries,
+        ) = (self.query, &page.items);
+        self.read_authors(entries);
+        let mut counts = confirmed.all_post_counts(entries).into_iter();
+        let likes = |viewer| state.get_all(&LIKERS, entries.iter().map(|it| like_of(viewer, it)));
+        let mut likes = self.viewer.map(likes).into_iter().flatten();
+        page.map(|entry| {
+            let liked = likes.next().map(|it| it.is_some());
+            self.post_with(&entry, &counts.next().unwrap_or_default(), liked)
+        })
+    }
+
+    fn post_with(
+        &self,
+        entry: &Entry,
+        counts: &post_counts::PostCounts,
+        liked: Option<bool>,
+    ) -> Post {
         let (action, text) = (entry.action(), entry.text());
         let whole = self.query.texts.whole(text);
-        let target = confirmed.target(entry.txid);
-        let is_tippable = target.likers > 0 && !entry.pending;
-        let tips = is_tippable.then(|| confirmed.get(&TIP_TOTALS, &(id, entry.author)));
         let reference = entry.reference().map(|txid| self.reference(txid));
         let (parent, repost_of) = match action {
             Action::Reply { .. } => (reference, None),
@@ -219,14 +251,12 @@ impl<'a> Presenter<'a> {
             repost_of,
             poll: polls::describe(self.query, entry),
             counts: PostCounts {
-                likes: target.likers,
-                replies: target.replies,
-                reposts: target.reposts,
+                likes: counts.likers,
+                replies: counts.replies,
+                reposts: counts.reposts,
             },
-            tips: tips.flatten().unwrap_or(0),
-            liked: self
-                .viewer
-                .map(|viewer| state.get(&LIKERS, &(id, viewer)).is_some()),
+            tips: counts.tips,
+            liked,
         }
     }
 
@@ -245,24 +275,35 @@ impl<'a> Presenter<'a> {
         }
     }
 
-    fn read_author(&self, id: KeyHash) -> Author {
-        let (state, account) = (self.query.state, self.query.state.account(id));
-        let is_pending = |setting: Setting| setting.position.height >= self.query.pending_height();
+    fn describe(&self, id: KeyHash, byline: Option<Byline>) -> Author {
+        let Byline {
+            name,
+            picture,
+            profile,
+        } = byline.unwrap_or_default();
         let fields = [
-            ("name", account.name),
-            ("picture", account.picture),
-            ("profile", account.profile),
+            ("name", name.as_ref().map(|it| it.0)),
+            ("picture", picture.as_ref().map(|it| it.0)),
+            ("profile", profile),
         ];
+        let is_pending = |at: Position| at.height >= self.query.pending_height();
         let pending = fields
             .into_iter()
-            .filter(|(_, setting)| setting.is_some_and(is_pending));
+            .filter(|(_, at)| at.is_some_and(is_pending));
+        let shown = |(at, text): (Position, String)| {
+            (!text.is_empty() && !self.query.state.hides_at(at)).then_some(text)
+        };
         Author {
             address: self.query.address(id),
-            name: state.filled_setting(account.name).as_ref().map(excerpt),
-            picture: state.filled_setting(account.picture).as_ref().map(excerpt),
+            name: name.and_then(shown),
+            picture: picture.and_then(shown),
             pending: pending.map(|(name, _)| name).collect(),
         }
     }
+}
+
+fn like_of(viewer: KeyHash, post: &Entry) -> (TargetId, KeyHash) {
+    (TargetId::of(post.txid), viewer)
 }
 
 pub fn timing(query: &Query, height: u32, time: u64, pending: bool) -> Timing {

@@ -1,5 +1,7 @@
 //! The table of routes. It both dispatches requests and makes the OpenAPI document.
 
+use alloc::format;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
@@ -35,13 +37,26 @@ fn answer<T: Serialize>(
 ) -> Outcome {
     let is_atom = is_feed(parameters) && FORMAT.one(query)? == "atom";
     let reply = json(&handler(query)?);
-    Ok(match is_atom {
+    let mut reply = match is_atom {
         true => atom::feed(
             query,
             &serde_json::from_slice(&reply.body).unwrap_or_default(),
         ),
         false => reply,
-    })
+    };
+    if let Some(seconds) = shared_cache_seconds(query, parameters) {
+        let control = format!("public, max-age=0, s-maxage={seconds}");
+        reply.headers.push(("cache-control".into(), control));
+    }
+    Ok(reply)
+}
+
+/// Whoever has just posted names a viewer, an account or a txid, and so is never shown an old reply.
+fn shared_cache_seconds(query: &Query, parameters: &[Parameter]) -> Option<u32> {
+    let takes = |wanted: Parameter| parameters.iter().any(|it| it.name == wanted.name);
+    let is_anonymous = takes(VIEWER) && query.get(VIEWER.name).is_none();
+    let seconds = query.setting("SHARED_CACHE_SECONDS")?.parse().ok()?;
+    (seconds > 0 && is_anonymous && !takes(ADDRESS) && !takes(TXID)).then_some(seconds)
 }
 
 pub fn is_feed(parameters: &[Parameter]) -> bool {

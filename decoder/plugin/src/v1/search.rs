@@ -38,7 +38,7 @@ pub fn posts(query: &Query) -> Outcome<Page<Post>> {
     let found = page(query, Corpus::Posts, |term, post| {
         (presenter.shows(post.author) && term.is_in(post.text())).then_some(post)
     })?;
-    Ok(found.map(|post| presenter.post(&post)))
+    Ok(presenter.posts(found))
 }
 
 pub fn people(query: &Query) -> Outcome<Page<Account>> {

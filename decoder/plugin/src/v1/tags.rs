@@ -46,9 +46,7 @@ pub fn parse(typed: &str) -> Outcome<TagId> {
 
 pub fn posts(query: &Query) -> Outcome<Page<Post>> {
     let (presenter, tag) = (Presenter::new(query)?, parse(query.required(TAG.name)?)?);
-    Ok(presenter
-        .page((&TAGGED, tag))?
-        .map(|entry| presenter.post(&entry)))
+    Ok(presenter.posts(presenter.page((&TAGGED, tag))?))
 }
 
 pub fn top(query: &Query) -> Outcome<Page<Tag>> {

@@ -149,7 +149,7 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
             can_anchor &= anchor
                 .take_if(|anchor| anchor.shown.len() > LISTED)
                 .is_none();
-            items.push(presenter.post(new));
+            items.push(new.clone());
         }
         level.from = position.next();
         if let Some(reply) =
@@ -180,5 +180,5 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
             is_pending,
         })
     });
-    Ok(Page { items, next })
+    Ok(presenter.posts(Page { items, next }))
 }

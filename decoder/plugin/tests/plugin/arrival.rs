@@ -170,6 +170,20 @@ fn counts_and_tips_are_those_of_a_recount() {
                 shown["tips"],
                 likes.iter().map(|like| like.tip()).sum::<u64>()
             );
+            // Lists read their own copy of the counts.
+            let feed = format!(
+                "/v1/accounts/{}/posts?replies=include",
+                address(post.author)
+            );
+            let listed = index
+                .all(feed, 100)
+                .into_iter()
+                .find(|it| it["txid"] == shown["txid"]);
+            let listed = listed.unwrap();
+            assert_eq!(
+                [&listed["counts"], &listed["tips"]],
+                [&counts, &shown["tips"]]
+            );
             let field = if post.kind == Kind::Reply {
                 "parent"
             } else {

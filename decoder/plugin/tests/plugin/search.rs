@@ -44,8 +44,9 @@ fn closed_shards(index: &Index) -> usize {
     let keys = index.store.state(View::Confirmed).keys();
     let mut shards: Vec<_> = keys
         .filter(|key| key.starts_with(slices))
-        .map(|key| &key[..6])
+        .map(|key| &key[4..])
         .collect();
+    shards.sort();
     shards.dedup();
     shards.len()
 }
@@ -67,7 +68,7 @@ fn posts_are_found_across_shards_pages_and_the_mempool() {
         let text = random_text(&mut rng, 160);
         posts.push((index.post(number % 7, &text), text.to_lowercase()));
     }
-    assert_eq!(closed_shards(&index), 2);
+    assert_eq!(closed_shards(&index), 5);
 
     for round in 0..120 {
         let source = if round % 10 == 0 {

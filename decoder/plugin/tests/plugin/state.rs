@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use memo_plugin::contract::View;
+use borsh::BorshDeserialize;
+use memo_plugin::contract::{Network, View, Write};
+use memo_plugin::run::apply_run;
 use memo_plugin::store::{Batch, MemoryStore};
 use memo_plugin::{Memo, Plugin, index};
 
@@ -34,8 +36,17 @@ fn the_manual_lists_every_table() {
     }
 }
 
+fn unpack(mut packed: &[u8]) -> Vec<Write> {
+    let mut writes = Vec::new();
+    while !packed.is_empty() {
+        let (key, value) = BorshDeserialize::deserialize(&mut packed).unwrap();
+        writes.push(Write { key, value });
+    }
+    writes
+}
+
 #[test]
-fn any_split_into_batches_gives_the_same_state() {
+fn any_split_into_batches_or_runs_gives_the_same_state() {
     let one_by_one = Crowd::of(40).index;
     for seed in 0..32 {
         let mut rng = fastrand::Rng::with_seed(seed);
@@ -43,10 +54,14 @@ fn any_split_into_batches_gives_the_same_state() {
         while !rest.is_empty() {
             let longest = rest.len().min(1 << (seed % 11));
             let run = rest.split_off(..rng.usize(1..=longest)).unwrap();
-            let mut batch = Batch::new(&store);
-            run.iter()
-                .for_each(|transaction| index::apply(&mut batch, transaction));
-            let writes = batch.into_writes();
+            let writes = match seed % 2 {
+                0 => {
+                    let mut batch = Batch::new(&store);
+                    run.iter().for_each(|it| index::apply(&mut batch, it));
+                    batch.into_writes()
+                }
+                _ => unpack(&apply_run::<Memo>(&store, Network::Regtest, run)),
+            };
             store.commit(&run[0], &writes);
         }
         let is_same = store.state(View::Confirmed) == one_by_one.store.state(View::Confirmed);

@@ -39,7 +39,7 @@ pub fn run(
     candidate.check_prefixes(chain.origin())?;
 
     let started = Instant::now();
-    let (_folder, replayed) = open.replay(&candidate, &chain, "checking", send)?;
+    let (_folder, replayed) = open.replay(&candidate, &chain, true, send)?;
     let usage = candidate.usage();
     send(Message::Output(format!(
         "\nreplayed {} transactions in {:.1} s with {} fuel; the costliest used {:.1}% of its own\n",

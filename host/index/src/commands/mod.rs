@@ -147,13 +147,15 @@ impl OpenFolder {
         &self,
         plugin: &Arc<Plugin>,
         chain: &Chain,
-        doing: &str,
+        is_checking: bool,
         send: SendMessage,
     ) -> Result<(TempDir, View)> {
         let folder = tempfile::tempdir_in(&self.scratch)?;
         let store = Store::open(folder.path())?;
         let generation = store.state.create_generation(identity(plugin))?;
-        let mut replayed = ConfirmedState::open(store, plugin.clone(), generation)?;
+        let mut replayed =
+            ConfirmedState::open(store, plugin.clone(), generation)?.checking(is_checking);
+        let doing = if is_checking { "checking" } else { "replaying" };
         replayed.advance_to_tip(chain, |height| send(progress(doing, chain, height)))?;
         Ok((folder, replayed.view(chain)?))
     }

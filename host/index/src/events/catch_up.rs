@@ -6,8 +6,10 @@ use anyhow::Result;
 use memo_sandbox::Context;
 
 use super::frames::Frames;
+use super::hub::Hub;
 use super::id::Resume;
-use super::plan::{self, Plan};
+use super::pending_pieces::{PendingPieces, Piece};
+use super::plan::{self, Plan, PlanItem};
 use super::renderer::EventRenderer;
 use super::retractions::RetractionSource;
 use crate::view::View;
@@ -15,11 +17,18 @@ use crate::view::View;
 pub struct CatchUp {
     plan: Plan,
     renderer: EventRenderer,
+    shared: Arc<PendingPieces>,
 }
 
 impl CatchUp {
-    pub(crate) fn new(resume: Resume, view: Arc<View>, context: Context) -> Result<Self> {
+    pub(crate) fn new(
+        resume: Resume,
+        view: Arc<View>,
+        context: Context,
+        hub: &Hub,
+    ) -> Result<Self> {
         Ok(Self {
+            shared: hub.pending_pieces.clone(),
             plan: plan::catch_up(resume, &view)?,
             renderer: EventRenderer::new(RetractionSource::since(resume.from, view)?, context),
         })
@@ -34,8 +43,43 @@ impl CatchUp {
         self.plan.is_empty()
     }
 
+    /// The next frames, if another subscriber has made them already.
+    pub fn shared_frames(&mut self) -> Option<Arc<Frames>> {
+        let Some(PlanItem::Pend(pending)) = self.plan.front_mut() else {
+            return None;
+        };
+        let piece = self.shared.starting_at(pending.next, &self.renderer.view)?;
+        pending.next = piece.end;
+        Some(piece.frames)
+    }
+
     /// Renders about `PIECE_BYTES` of the missed events, by calling the plugin.
-    pub fn next_frames(&mut self) -> Frames {
-        self.renderer.render(&mut self.plan)
+    pub fn next_frames(&mut self) -> Arc<Frames> {
+        if let Some(frames) = self.shared_frames() {
+            return frames;
+        }
+        let view = &self.renderer.view;
+        let (first, block_list_version) = (self.next_pending(), view.block_list.version());
+        let mut frames = self.renderer.render(&mut self.plan);
+        // The last piece is not shared, since it grows.
+        let Some((first, end)) = first.zip(self.next_pending()) else {
+            return Arc::new(frames);
+        };
+        frames.join();
+        let frames = Arc::new(frames);
+        let piece = Piece {
+            first,
+            end,
+            frames: frames.clone(),
+        };
+        self.shared.keep(piece, view, block_list_version);
+        frames
+    }
+
+    fn next_pending(&self) -> Option<usize> {
+        match self.plan.front()? {
+            PlanItem::Pend(pending) => Some(pending.next),
+            _ => None,
+        }
     }
 }

@@ -15,6 +15,8 @@ pub const PIECE_BYTES: usize = 32 << 10;
 pub struct Frames {
     frames: Vec<Frame>,
     bytes: usize,
+    /// All of them in one buffer, once they are shared.
+    joined: Option<Bytes>,
     /// Something happened whose tags are not known, so no filter can be trusted.
     pub(super) invalidates_filters: bool,
     /// The frames are a `reset`, which makes those before it pointless.
@@ -62,6 +64,18 @@ impl Frames {
         };
         let frames = (first..).zip(&self.frames[first..]).filter(passes);
         frames.map(|(number, frame)| (number, &frame.bytes))
+    }
+
+    /// All of them as one buffer, if they are shared and all pass.
+    pub fn whole(&self, filter: &Filter) -> Option<Bytes> {
+        (self.joined.clone()).filter(|_| self.passing(0, filter, None).count() == self.frames.len())
+    }
+
+    pub(super) fn join(&mut self) {
+        let joined = Bytes::from(Vec::from_iter(self.frames.iter().map(|it| &*it.bytes)).concat());
+        let mut rest = joined.clone();
+        (self.frames.iter_mut()).for_each(|it| it.bytes = rest.split_to(it.bytes.len()));
+        self.joined = Some(joined);
     }
 
     /// The data of the actions that pass, as they arrive, are mined or are retracted.

@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use memo_health::Stage;
 use memo_sandbox::Context;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::broadcast;
 
 use super::frames::Frames;
+use super::pending_pieces::PendingPieces;
 use super::plan;
 use super::renderer::EventRenderer;
 use super::retractions::RetractionSource;
@@ -39,6 +41,7 @@ pub struct Hub {
     state: Mutex<State>,
     published: Condvar,
     sharing: Arc<()>,
+    pub(super) pending_pieces: Arc<PendingPieces>,
 }
 
 /// While it lives, it counts as a subscriber: one that shares another's [`Subscription`].
@@ -107,12 +110,14 @@ impl Default for Hub {
             }),
             published: Condvar::new(),
             sharing: Arc::default(),
+            pending_pieces: Arc::default(),
         }
     }
 }
 
 impl Hub {
     pub fn publish(&self, view: Arc<View>) {
+        self.pending_pieces.follow(&view);
         let mut state = self.state.lock();
         let is_heard = state.steps.receiver_count() > 0;
         if !is_heard && state.newest.is_none() {
@@ -155,11 +160,9 @@ impl Hub {
 
             let frames = sent.map(|sent| {
                 let retractions = RetractionSource::between(&sent, view.clone());
-                render(
-                    &sent,
-                    &EventRenderer::new(retractions, context(&view)),
-                    &mut held,
-                )
+                let renderer = EventRenderer::new(retractions, context(&view));
+                let _queued = Stage::Announce.queue((view.serial - sent.serial) as usize);
+                Stage::Announce.time(|| render(&sent, &renderer, &mut held))
             });
             // Under one lock, so that whoever joins gets all of the change or none of it.
             let mut state = self.state.lock();

@@ -5,6 +5,7 @@ mod catch_up;
 mod frames;
 mod hub;
 mod id;
+mod pending_pieces;
 mod plan;
 mod renderer;
 mod retractions;

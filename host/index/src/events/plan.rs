@@ -43,7 +43,7 @@ pub enum PlanItem {
 /// Walks a list that it shares with the view, since each new subscriber has one.
 pub struct Pending {
     list: imbl::Vector<Arc<ShownTransaction>>,
-    next: usize,
+    pub next: usize,
 }
 
 impl From<imbl::Vector<Arc<ShownTransaction>>> for Pending {

@@ -34,8 +34,10 @@ impl EventRenderer {
     /// rendered, they are a `reset` instead.
     pub fn render(&self, plan: &mut Plan) -> Frames {
         let mut frames = Frames::default();
+        // What is pending starts a piece, so that all subscribers' pieces of it are the same.
         while frames.bytes() < PIECE_BYTES
-            && let Some(next) = plan.pop_front()
+            && let Some(next) =
+                plan.pop_front_if(|it| frames.is_empty() || !matches!(it, PlanItem::Pend(_)))
         {
             let next = plan::unfold(next, plan, &self.view.chain);
             match next.and_then(|next| self.render_part(next, &mut frames)) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
+use memo_health::Stage;
 use memo_primitives::{BlockId, KeptBlock, Prefixes, Unresolved};
 use memo_source::{Source, SourceError};
 use memo_store::Chain;
@@ -69,7 +70,7 @@ impl Prefetch {
         let Some((heights, worker)) = self.in_flight.pop_front() else {
             return Ok(None);
         };
-        let batch = worker.join();
+        let batch = Stage::Fetch.wait(|| worker.join());
         let mut blocks = batch.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         if blocks.len() < heights.len() {
             self.abandon_batches();
@@ -106,7 +107,11 @@ impl Prefetch {
             let (source, prefixes) = (self.source.clone(), self.prefixes.clone());
             let (mean_bytes, window) = (self.mean_bytes, self.window.clone());
             let asked = heights.clone();
-            let work = move || fetch(&*source, &prefixes, asked, mean_bytes, window.as_deref());
+            let work = move || {
+                let _queued = Stage::Fetch.queue(asked.len());
+                Stage::Fetch
+                    .time(|| fetch(&*source, &prefixes, asked, mean_bytes, window.as_deref()))
+            };
             let worker = thread::Builder::new()
                 .name("fetch".into())
                 .spawn(work)

@@ -17,7 +17,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use memo_health::{Backoff, METRICS, Shutdown};
+use memo_health::{Backoff, METRICS, Shutdown, Stage};
 use memo_primitives::{BlockId, KeptBlock, Origin, Prefixes};
 use memo_source::{Source, SourceError, SourceKind, Tip};
 use memo_store::{Chain, Store};
@@ -314,11 +314,14 @@ impl Follower {
                 transactions += scanned.transaction_count;
                 blocks.push(block);
             }
-            spent::fill(&mut blocks, &chain, &*self.source)?;
+            let queued = Stage::Resolve.queue(blocks.len());
+            Stage::Resolve.time(|| spent::fill(&mut blocks, &chain, &*self.source))?;
+            drop(queued);
             if self.shutdown.is_requested() {
                 return Err(SourceError::Stopping.into());
             }
-            chain = self.store.archive.extend_chain(&chain, &blocks)?;
+            let _queued = Stage::Archive.queue(blocks.len());
+            chain = Stage::Archive.time(|| self.store.archive.extend_chain(&chain, &blocks))?;
             note_archived(&blocks, transactions);
             let is_far = end - chain.next_height() > CATCHING_UP_BLOCKS;
             if is_far && notified.elapsed() >= NOTIFY_INTERVAL {

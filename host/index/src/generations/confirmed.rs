@@ -3,18 +3,21 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use memo_health::Stage;
 use memo_primitives::BlockId;
-use memo_sandbox::{Plugin, Transaction};
-use memo_store::{Chain, Committer, Generation, Layer, Stack, StateIdentity, Store};
+use memo_sandbox::{Applier, Plugin};
+use memo_store::{BlockWrites, Chain, Committer, Draft, Generation, Stack, StateIdentity, Store};
 
+use super::read_ahead::ReadAhead;
 use crate::view::View;
 use crate::write_buffer::WriteBuffer;
 
-/// The newest blocks stay in memory, where a reorg only has to drop them.
+/// The newest blocks stay out of the state, so that a reorg only has to drop them.
 pub const LAYERED_BLOCKS: u32 = 10;
 /// A step ends after this long, so that readers see progress.
 pub(super) const STEP_TIME: Duration = Duration::from_secs(1);
@@ -25,8 +28,9 @@ pub struct ConfirmedState {
     /// Has no unwritten blocks between steps.
     state: Committer,
     /// Oldest first.
-    layers: VecDeque<(BlockId, Arc<Layer>)>,
+    layers: VecDeque<(BlockId, Arc<BlockWrites>)>,
     rejections: u64,
+    is_checking: bool,
 }
 
 pub fn identity(plugin: &Plugin) -> StateIdentity {
@@ -47,7 +51,22 @@ impl ConfirmedState {
             plugin,
             layers: VecDeque::new(),
             rejections: 0,
+            is_checking: false,
         })
+    }
+
+    /// As [`Applier::checking`].
+    #[must_use]
+    pub fn checking(self, is_checking: bool) -> Self {
+        Self {
+            is_checking,
+            ..self
+        }
+    }
+
+    /// For when blocks come one at a time.
+    pub fn drop_cache(&mut self) {
+        self.state.drop_cache();
     }
 
     pub fn generation(&self) -> &Generation {
@@ -124,8 +143,8 @@ impl ConfirmedState {
         self.advance_until(chain, |_| started.elapsed() >= STEP_TIME)
     }
 
-    /// Takes one step towards the tip of a chain that it can follow. `is_over` is told the height
-    /// of each final block. The blocks before one that fails stay applied.
+    /// Takes one step towards the tip of a chain that it can follow. `is_over` is told each
+    /// final height that it reaches. The blocks before one that fails stay applied.
     pub fn advance_until(&mut self, chain: &Chain, is_over: impl FnMut(u32) -> bool) -> Result<()> {
         while let Some(&(newest, _)) = self.layers.back()
             && !chain.contains(newest)?
@@ -147,7 +166,7 @@ impl ConfirmedState {
             .and_then(|tip| tip.height.checked_sub(LAYERED_BLOCKS));
         let final_height = final_height.filter(|&height| height >= self.generation().start_height);
         (self.layers.iter()).for_each(|(_, layer)| layer.prepare_for_scans());
-        let stack = self.stack();
+        let stack = self.stack_on(self.state.stack());
         let mut origin = archive.origin().clone();
         if self.starts_late(archive) {
             origin.start_height = self.generation().start_height;
@@ -160,55 +179,63 @@ impl ConfirmedState {
     }
 
     fn apply_blocks(&mut self, chain: &Chain, mut is_over: impl FnMut(u32) -> bool) -> Result<()> {
-        let tip_height = chain.tip().map_or(0, |tip| tip.height);
-        let first = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
-        for block in chain.blocks_from(first) {
-            let block = block?;
-            let id @ BlockId { height, .. } = block.id;
-            let (kept, _) = chain.split(&self.plugin.prefixes, block.transactions)?;
-            let transactions = (kept.into_iter())
-                .map(|transaction| Transaction::mined(transaction, height, &block.header));
-            let layer = (self.plugin)
-                .apply(
-                    chain.origin().into(),
-                    WriteBuffer::on(self.stack()),
-                    transactions,
-                )
-                .with_context(|| format!("cannot index block {height}"))?
-                .into_writes();
-            self.rejections += self.rejections_in(&layer);
-            self.layers.push_back((id, Arc::new(layer)));
-
-            while let Some((block, layer)) =
-                (self.layers).pop_front_if(|(block, _)| block.height + LAYERED_BLOCKS <= tip_height)
-            {
-                self.state.add(block, Arc::unwrap_or_clone(layer));
+        let joins = self.plugin.takes_runs;
+        match self.apply_runs(chain, joins, &mut is_over) {
+            // Again block by block, to get as far as the one that fails.
+            Err(_) if joins => {
+                self.commit(Committer::finish)?;
+                self.apply_runs(chain, false, &mut is_over)
             }
-            // The layered blocks are one step, so that no reader sees half of a reorg.
-            if self.layers.is_empty() && is_over(height) {
-                break;
-            }
-            self.commit(Committer::write_ahead)?;
+            applied => applied,
         }
-        Ok(())
     }
 
-    fn rejections_in(&self, layer: &Layer) -> u64 {
-        let written = self.plugin.rejection_prefixes().flat_map(|prefix| {
-            (layer.writes()).filter(|(key, value)| value.is_some() && key.starts_with(prefix))
-        });
-        written.count() as u64
+    /// If it `joins`, final blocks go to the plugin many at a time.
+    fn apply_runs(
+        &mut self,
+        chain: &Chain,
+        joins: bool,
+        is_over: &mut impl FnMut(u32) -> bool,
+    ) -> Result<()> {
+        let mut next = (self.tip()).map_or(chain.origin().start_height, |tip| tip.height + 1);
+        let (end, plugin) = (chain.next_height(), self.plugin.clone());
+        let first_layered = end.saturating_sub(LAYERED_BLOCKS);
+        let mut applier = Applier::new(&plugin, chain.origin().into()).checking(self.is_checking);
+        thread::scope(|scope| {
+            let joined_below = if joins { first_layered } else { 0 };
+            let archive = ReadAhead::start(scope, (chain, &plugin.prefixes), next, joined_below)?;
+            while next < end {
+                let _queued = Stage::Apply.queue((end - next) as usize);
+                let buffer = WriteBuffer(Draft::on(self.stack_on(self.state.stack_for_handlers())));
+                let apply =
+                    |run: &mut dyn Iterator<Item = _>| applier.apply(buffer, run)?.0.finish();
+                let (last, writes) = (Stage::Apply.time(|| archive.next_run(apply)))
+                    .with_context(|| format!("cannot index block {next}"))?;
+                for prefix in plugin.rejection_prefixes() {
+                    self.rejections += writes.count_under(prefix)? as u64;
+                }
+                self.layers.push_back((last, Arc::new(writes)));
+                while let Some((block, writes)) =
+                    (self.layers).pop_front_if(|(block, _)| block.height < first_layered)
+                {
+                    self.commit(|state| state.add(block, writes))?;
+                }
+                // The layered blocks are one step, so that no reader sees half of a reorg.
+                if self.layers.is_empty() && is_over(last.height) {
+                    break;
+                }
+                next = last.height + 1;
+            }
+            Ok(())
+        })
     }
 
-    fn commit(&mut self, write: fn(&mut Committer) -> Result<()>) -> Result<()> {
+    fn commit(&mut self, write: impl FnOnce(&mut Committer) -> Result<()>) -> Result<()> {
         // The layers would rest on writes that were lost.
         write(&mut self.state).inspect_err(|_| self.layers.clear())
     }
 
-    fn stack(&self) -> Stack {
-        let layers = self.layers.iter();
-        layers.fold(self.state.stack(), |stack, (_, layer)| {
-            stack.under(layer.clone())
-        })
+    fn stack_on(&self, state: Stack) -> Stack {
+        (self.layers.iter()).fold(state, |stack, (_, layer)| stack.under(layer.clone()))
     }
 }

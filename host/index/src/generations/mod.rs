@@ -2,6 +2,7 @@
 //! reorgs and repairs all replay the archive into another generation, and then switch.
 
 mod confirmed;
+mod read_ahead;
 mod replay;
 mod scan;
 pub mod startup;

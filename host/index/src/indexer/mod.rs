@@ -138,6 +138,9 @@ impl Indexer {
         let advanced = serving.advance(chain);
         METRICS.rejections.inc_by(serving.take_rejections());
         advanced?;
+        if serving.tip() == self.publisher.follower.source_tip() {
+            serving.drop_cache();
+        }
         Ok(serving.tip() != chain.tip())
     }
 }

@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 use bitcoin::{BlockHash, Txid};
-use memo_sandbox::{PluginFailure, Transaction};
-use memo_store::Chain;
+use memo_health::Stage;
+use memo_sandbox::{Applier, PluginFailure, Transaction};
+use memo_store::{Chain, Draft};
 use tracing::warn;
 
 use crate::update::PendingTransaction;
@@ -109,7 +110,10 @@ impl Mempool {
         }
 
         let new = self.transactions[self.applied..].to_vec();
-        self.apply_or_set_aside(confirmed, &new)?;
+        if !new.is_empty() {
+            let _queued = Stage::Mempool.queue(new.len());
+            Stage::Mempool.time(|| self.apply_or_set_aside(confirmed, &new))?;
+        }
         // A rebuild applies old transactions again, and they are no news.
         let noticed = new
             .last()
@@ -145,7 +149,7 @@ impl Mempool {
 
     fn apply(&mut self, confirmed: &View, batch: &[Arc<PendingTransaction>]) -> Result<()> {
         let mut unmined = Vec::with_capacity(batch.len());
-        let mut earlier = HashMap::new();
+        let (mut earlier, mut find_mined) = (HashMap::new(), confirmed.chain.finder());
         for it in batch {
             let txid = it.transaction.txid();
             let pending = |parent| {
@@ -156,7 +160,7 @@ impl Mempool {
             };
             if !self.failed.contains(&txid)
                 && confirmed.keeps_after(&it.transaction.raw, pending)?
-                && confirmed.chain.find(txid)?.is_none()
+                && find_mined(txid)?.is_none()
             {
                 earlier.insert(txid, &*it.transaction.raw);
                 unmined.push(Arc::new(ShownTransaction {
@@ -170,20 +174,13 @@ impl Mempool {
                 }));
             }
         }
-        let under = confirmed
-            .confirmed
-            .clone()
-            .under(Arc::new(self.layer.writes.clone()));
+        let under = self.layer.on(confirmed.confirmed.clone());
         let transactions = unmined.iter().map(|shown| shown.transaction.clone());
-        let writes = confirmed
-            .plugin
-            .apply(
-                confirmed.chain.origin().into(),
-                WriteBuffer::on(under),
-                transactions,
-            )?
-            .into_writes();
-        self.layer.append(&unmined, &writes);
+        let writes = Applier::new(&confirmed.plugin, confirmed.chain.origin().into())
+            .apply(WriteBuffer(Draft::in_memory(under)), transactions)?
+            .0
+            .into_layer();
+        self.layer.append(&unmined, writes);
         Ok(())
     }
 }

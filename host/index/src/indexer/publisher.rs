@@ -24,7 +24,7 @@ pub struct Publisher {
     pub health: Arc<IndexerHealth>,
     latest: LatestView,
     events: Arc<Hub>,
-    follower: FollowerHandle,
+    pub(super) follower: FollowerHandle,
     block_list: Arc<BlockList>,
     /// `first_seen` of the last tip whose delay was measured, so that each is measured once.
     measured: Option<Instant>,

@@ -14,7 +14,7 @@ use memo_sandbox::{Block, Context, EachRow, Network, Plugin, StateReader, StateV
 use memo_store::{Chain, Layer, Stack};
 use tokio::sync::watch;
 
-pub use self::pending::{PendingLayer, ShownTransaction};
+pub use self::pending::{PendingBuild, PendingLayer, ShownTransaction};
 use crate::block_list::BlockList;
 
 #[derive(Clone)]
@@ -128,10 +128,7 @@ impl View {
 
     pub(crate) fn with_pending(&self, pending: PendingLayer) -> Self {
         Self {
-            with_pending: self
-                .confirmed
-                .clone()
-                .under(Arc::new(pending.writes.clone())),
+            with_pending: pending.on(self.confirmed.clone()),
             pending,
             ..self.clone()
         }

@@ -4,18 +4,30 @@ use std::sync::{Arc, OnceLock};
 
 use bitcoin::Txid;
 use memo_sandbox::{Event, Transaction};
-use memo_store::{Layer, SharedLayer, Write};
+use memo_store::{Layer, SharedLayer, Stack, Write};
 
 /// Cloning it is cheap, and a clone shares all that is not changed afterwards.
 #[derive(Clone, Default)]
 pub struct PendingLayer {
-    /// Replaced when the layer is rebuilt. Two layers that share it differ only by what was appended.
-    build: Arc<()>,
+    pub build: PendingBuild,
     /// False while it lacks transactions because the mempool, or the state, cannot be read yet.
     pub is_loaded: bool,
-    pub writes: SharedLayer,
+    /// The writes of the first batch, which after a block is the whole mempool. They are taken as
+    /// they come, since copying them into `later` would hold up the block.
+    first: Arc<Layer>,
+    later: SharedLayer,
     pub shown: imbl::Vector<Arc<ShownTransaction>>,
     by_txid: imbl::HashMap<Txid, Arc<ShownTransaction>>,
+}
+
+/// Replaced when the layer is rebuilt. Two layers that share it differ only by what was appended.
+#[derive(Clone, Default)]
+pub struct PendingBuild(Arc<()>);
+
+impl PartialEq for PendingBuild {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 pub struct ShownTransaction {
@@ -35,13 +47,13 @@ impl PendingLayer {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.build, &other.build)
+        self.build == other.build
             && (self.shown.len(), self.is_loaded) == (other.shown.len(), other.is_loaded)
     }
 
     /// What this has and `other` lacks, in order.
     pub fn without(&self, other: &Self) -> imbl::Vector<Arc<ShownTransaction>> {
-        if Arc::ptr_eq(&self.build, &other.build) {
+        if self.build == other.build {
             return self.shown.skip(other.shown.len().min(self.shown.len()));
         }
         self.shown
@@ -51,9 +63,17 @@ impl PendingLayer {
             .collect()
     }
 
-    pub fn append(&mut self, batch: &[Arc<ShownTransaction>], writes: &Layer) {
-        let owned = |(key, value): Write| (Vec::from(key), value.map(Vec::from));
-        self.writes.extend(writes.writes().map(owned));
+    pub fn on(&self, confirmed: Stack) -> Stack {
+        (confirmed.under(self.first.clone())).under(Arc::new(self.later.clone()))
+    }
+
+    pub fn append(&mut self, batch: &[Arc<ShownTransaction>], writes: Layer) {
+        if self.shown.is_empty() {
+            self.first = Arc::new(writes);
+        } else {
+            let owned = |(key, value): Write| (Vec::from(key), value.map(Vec::from));
+            self.later.extend(writes.writes().map(owned));
+        }
         self.shown.extend(batch.iter().cloned());
         self.by_txid
             .extend(batch.iter().map(|shown| (shown.txid, shown.clone())));

@@ -23,7 +23,7 @@ mod wallet;
 
 use std::net::TcpListener;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::http::{StatusCode, Uri};
@@ -31,6 +31,7 @@ use axum::response::Response;
 use axum::routing::{any, get, post};
 use axum::{Router, middleware};
 use headers::ETag;
+use memo_health::Stage;
 use memo_index::Index;
 use memo_sandbox::Busy;
 use memo_sandbox::limits::{CONCURRENT_CATCH_UPS, CONCURRENT_RENEWALS, CONCURRENT_REQUESTS};
@@ -151,9 +152,11 @@ impl Api {
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let (_queued, asked) = (Stage::Query.queue(1), Instant::now());
         let slot = timeout(SLOT_WAIT, self.sandbox_slots.clone().acquire_owned()).await;
+        Stage::Query.count_wait(asked.elapsed());
         let (slot, api) = (slot.map_err(|_| Busy("other requests"))??, self.clone());
-        run_in(slot, move || work(&api)).await
+        run_in(slot, move || Stage::Query.time(|| work(&api))).await
     }
 }
 

@@ -81,7 +81,10 @@ impl Subscriber {
 
             while !catch_up.events.is_done() {
                 let piece;
-                (self, catch_up, piece) = self.catch_up_a_piece(catch_up).await?;
+                match catch_up.events.shared_frames() {
+                    Some(frames) => piece = self.shared_piece(&frames).await,
+                    None => (self, catch_up, piece) = self.catch_up_a_piece(catch_up).await?,
+                }
                 if !piece.is_empty() {
                     yield piece;
                 }
@@ -117,13 +120,26 @@ impl Subscriber {
         // Waiting while holding the slot bounds the overdraft to one piece for each slot.
         self.api.catch_ups.wait_for_room().await;
         run_in(slot, move || {
-            let frames: Frames = catch_up.events.next_frames();
-            let passing = frames.passing(0, &self.filter.filter, None);
-            let parts: Vec<_> = passing.map(|(_, frame)| &**frame).collect();
-            let piece = self.api.catch_ups.hold(parts.concat());
+            let piece = self.copy_passing(&catch_up.events.next_frames());
             Ok((self, catch_up, piece))
         })
         .await
+    }
+
+    async fn shared_piece(&self, frames: &Frames) -> Bytes {
+        // A filter that passes nothing would otherwise keep this thread for the whole mempool.
+        tokio::task::consume_budget().await;
+        if let Some(whole) = frames.whole(&self.filter.filter) {
+            return whole;
+        }
+        self.api.catch_ups.wait_for_room().await;
+        self.copy_passing(frames)
+    }
+
+    fn copy_passing(&self, frames: &Frames) -> Bytes {
+        let passing = frames.passing(0, &self.filter.filter, None);
+        let parts: Vec<_> = passing.map(|(_, frame)| &**frame).collect();
+        self.api.catch_ups.hold(parts.concat())
     }
 
     /// Joins small frames while the budget lasts. A frame by itself is shared, and not copied.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use bitcoin::block::Header;
 use bitcoin::hashes::Hash;
 use bitcoin::{BlockHash, Txid, consensus};
+use itertools::Itertools;
 use memo_primitives::{
     BlockId, KeptBlock, KeptTransaction, Origin, Prefixes, Unresolved, outpoints,
 };
@@ -159,7 +160,9 @@ impl Chain {
     }
 
     pub fn block(&self, id: BlockId) -> Result<KeptBlock> {
-        self.read_block(&mut self.uncached_cursor(BLOCKS), id)
+        let mut cursor = self.uncached_cursor(BLOCKS);
+        let header = self.read_header(&mut cursor, id)?;
+        Ok(self.read_part(&mut cursor, (id, header), usize::MAX)?.0)
     }
 
     /// Those of a block's kept transactions that have these ranks, read one at a time.
@@ -217,14 +220,35 @@ impl Chain {
         iter::from_fn(move || next().transpose())
     }
 
-    /// Up to the tip. Cursors read them, since many small blocks share a page.
+    /// Up to the tip.
     pub fn blocks_from(&self, height: u32) -> impl Iterator<Item = Result<KeptBlock>> {
+        self.parts_from(height, usize::MAX)
+            .map_ok(|(block, _)| block)
+    }
+
+    /// As [`Self::blocks_from`], but a block comes in parts of about `bytes`, each with whether more
+    /// of it follows. Cursors read them, since many small blocks share a page.
+    pub fn parts_from(
+        &self,
+        height: u32,
+        bytes: usize,
+    ) -> impl Iterator<Item = Result<(KeptBlock, bool)>> {
         let [mut hashes, mut blocks] = [CHAIN, BLOCKS].map(|it| self.uncached_cursor(it));
         let at = move |height| self.at_with(height, || self.read_hash(&mut hashes, height));
-        (height..)
-            .map(at)
-            .map_while(Result::transpose)
-            .map(move |id| self.read_block(&mut blocks, id?))
+        let (mut ids, mut unfinished) = ((height..).map(at).map_while(Result::transpose), None);
+        let mut next = move || {
+            let (id, header) = match unfinished.take() {
+                Some(unfinished) => unfinished,
+                None => match ids.next().transpose()? {
+                    Some(id) => (id, self.read_header(&mut blocks, id)?),
+                    None => return Ok(None),
+                },
+            };
+            let (part, has_more) = self.read_part(&mut blocks, (id, header), bytes)?;
+            unfinished = has_more.then_some((id, header));
+            Ok(Some((part, has_more)))
+        };
+        iter::from_fn(move || next().transpose())
     }
 
     /// A kept transaction of this chain, and its block.
@@ -286,8 +310,8 @@ impl Chain {
         Ok(())
     }
 
-    /// Reuses one cursor for many look-ups, since making one costs more than a miss.
-    fn finder(&self) -> impl FnMut(Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
+    /// As [`Self::find`] with one cursor for many look-ups, since making one costs more than a miss.
+    pub fn finder(&self) -> impl FnMut(Txid) -> Result<Option<(BlockId, KeptTransaction)>> {
         let mut options = ReadOptions::default();
         options.set_prefix_same_as_start(true);
         let mut cursor = self.snapshot.cursor(TXIDS, options);
@@ -356,8 +380,8 @@ impl Chain {
         Ok(Some(hash))
     }
 
-    /// Leaves the cursor on the next block.
-    fn read_block(&self, cursor: &mut Cursor, id: BlockId) -> Result<KeptBlock> {
+    /// Leaves the cursor on the block's first transaction.
+    fn read_header(&self, cursor: &mut Cursor, id: BlockId) -> Result<Header> {
         let start = header_key(id);
         if cursor.key() != Some(&start) {
             cursor.seek(&start);
@@ -366,18 +390,35 @@ impl Chain {
         let header = cursor.value().filter(|_| cursor.key() == Some(&start));
         let header = header.with_context(|| format!("the archive lacks block {}", id.hash))?;
         let header = consensus::deserialize(header)?;
-        let mut transactions = Vec::new();
         cursor.next();
-        while let Some((_, record)) = cursor.item().filter(|(key, _)| key.starts_with(&start)) {
-            transactions.push(decode_transaction(record)?);
+        Ok(header)
+    }
+
+    /// About `bytes` of a block's transactions from the cursor on, and whether it has more.
+    fn read_part(
+        &self,
+        cursor: &mut Cursor,
+        (id, header): (BlockId, Header),
+        mut bytes: usize,
+    ) -> Result<(KeptBlock, bool)> {
+        let (start, mut transactions) = (header_key(id), Vec::new());
+        let has_more = loop {
+            match cursor.item().filter(|(key, _)| key.starts_with(&start)) {
+                Some((_, record)) if bytes > 0 => {
+                    bytes = bytes.saturating_sub(record.len());
+                    transactions.push(decode_transaction(record)?);
+                }
+                next => break next.is_some(),
+            }
             cursor.next();
-        }
+        };
         self.snapshot.check_archive_read(cursor.status())?;
-        Ok(KeptBlock {
+        let part = KeptBlock {
             id,
             header,
             transactions,
-        })
+        };
+        Ok((part, has_more))
     }
 
     fn raw_header(&self, block: BlockId) -> Result<Option<Vec<u8>>> {

@@ -13,6 +13,9 @@ use crate::bloom::BloomFilter;
 use crate::database::Database;
 use crate::database::families::{TXID_PREFIX_LENGTH, TXIDS};
 
+/// The filter stays useful up to some 50 million.
+const EXPECTED_TXIDS: usize = 8 << 20;
+
 /// It is filled when it is first asked, so a host that follows no spends never pays for it.
 #[derive(Default)]
 pub struct TxidFilter {
@@ -55,7 +58,7 @@ impl TxidFilter {
             .db
             .raw_iterator_cf_opt(&database.family(TXIDS)?, options);
         cursor.seek_to_first();
-        let filter = BloomFilter::new();
+        let filter = BloomFilter::for_keys(EXPECTED_TXIDS);
         filter.add(iter::from_fn(|| {
             let next = hash(cursor.key()?);
             cursor.next();

@@ -1,7 +1,7 @@
 //! The one RocksDB under the archive, the state and backups.
 //!
 //! Everything shares one write-ahead log, which is recovered in order, and which
-//! RocksDB syncs before it flushes any family. So after any crash the archive holds
+//! is synced before any family gets a table. So after any crash the archive holds
 //! at least the blocks that the state was built from.
 
 pub mod damage;
@@ -89,6 +89,17 @@ impl Database {
         self.db
             .write(batch)
             .map_err(|error| self.damage.write_failed(error))
+    }
+
+    /// Also makes every earlier write durable.
+    pub fn write_synced(&self, batch: WriteBatch) -> Result<()> {
+        self.write(batch)?;
+        (self.db.flush_wal(true)).map_err(|error| self.damage.write_failed(error))
+    }
+
+    /// For a table that is written outside the database.
+    pub fn table_options(&self, family: &str) -> Result<Options> {
+        Ok(options::unnamed(&options::for_family(family, &self.cache))?)
     }
 
     pub fn put(&self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<()> {

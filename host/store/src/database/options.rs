@@ -17,23 +17,21 @@ const LOG_BYTES: u64 = 128 << 20;
 
 /// Compaction for a generation that is being filled. Leveled compaction takes twice as long.
 ///
-/// Once there are twelve sorted runs, four or more are merged. Merging may get only spare processor
+/// Handlers seldom read it, so merging waits for 64 sorted runs: at twelve, it took a third more
+/// processor time in all. Merging may get only spare processor
 /// time, so writes stall only when it is far behind. No table is rewritten for its age, because
 /// backups share the old one by a hard link.
 const WHILE_FILLING: &str = "compaction_style=kCompactionStyleUniversal;\
     ttl=0;periodic_compaction_seconds=0;\
-    level0_file_num_compaction_trigger=12;\
-    level0_slowdown_writes_trigger=100;\
-    level0_stop_writes_trigger=150;\
+    level0_file_num_compaction_trigger=64;\
+    level0_slowdown_writes_trigger=200;\
+    level0_stop_writes_trigger=250;\
     compaction_options_universal=\
         {size_ratio=30;min_merge_width=4;max_size_amplification_percent=100000}";
 
 /// A lenient database opens though tables are missing or damaged.
 pub fn for_database(is_lenient: bool) -> Result<Options, rocksdb::Error> {
-    // The binding has no setters for these. Space is not reserved ahead, so that a nearly
-    // full disk stays usable, and files do not name the machine.
-    let unnamed = "allow_fallocate=false;db_host_id=";
-    let mut options = Options::default().get_options_from_string(unnamed)?;
+    let mut options = unnamed(&Options::default())?;
     options.set_paranoid_checks(!is_lenient);
     options.create_if_missing(true);
     options.create_missing_column_families(true);
@@ -46,6 +44,14 @@ pub fn for_database(is_lenient: bool) -> Result<Options, rocksdb::Error> {
     options.set_keep_log_file_num(3);
 
     Ok(options)
+}
+
+/// The binding has no setters for these. Space is not reserved ahead, so that a nearly full disk
+/// stays usable, and files do not name the machine.
+pub fn unnamed(options: &Options) -> Result<Options, rocksdb::Error> {
+    options
+        .clone()
+        .get_options_from_string("allow_fallocate=false;db_host_id=")
 }
 
 pub fn for_family(name: &str, cache: &Cache) -> Options {

@@ -17,6 +17,14 @@ const AT_THE_TIP: [(&str, &str); 2] = [
     ("compaction_options_universal", "{min_merge_width=2}"),
 ];
 
+/// For the tables that stay. They take 5% less room, and are as quick to read. A table's filter is
+/// read whole, so small tables keep a page's first read of one short.
+const LASTING_TABLES: [(&str, &str); 3] = [
+    ("bottommost_compression", "kLZ4HCCompression"),
+    ("bottommost_compression_opts", "{level=3;enabled=true}"),
+    ("target_file_size_base", "16777216"),
+];
+
 /// Compacting rewrites everything, so it waits until this much lies outside the largest level...
 const STRAY_BYTES: usize = 4 << 20;
 /// ...and until that is this share of all.
@@ -69,6 +77,7 @@ impl Compactor {
         let mut options = CompactOptions::default();
         options.set_exclusive_manual_compaction(false);
         let (family, everything) = (self.database.family(&name)?, None::<&[u8]>);
+        self.database.db.set_options_cf(&family, &LASTING_TABLES)?;
         (self.database.db).compact_range_cf_opt(&family, everything, everything, &options);
         // RocksDB's C interface drops the outcome.
         ensure!(!self.needs_compaction(&name)?, "the runs were not merged");

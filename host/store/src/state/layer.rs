@@ -2,31 +2,36 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::mem;
+use std::hint::black_box;
 use std::sync::{LazyLock, OnceLock};
 
+use anyhow::Result;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
+use memo_primitives::KeyRange;
 
-use super::overlay::{Bounds, Overlay, Write, Writes};
+use super::overlay::{Overlay, Value, Write, Writes, directed};
 
 /// One for all layers, so that merging them hashes nothing.
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
-const COPIED_BYTES: usize = 1 << 20;
+const READ_TOGETHER: usize = 64;
 
 /// Hashed and in one buffer, because an ordered map of allocations costs more than the handlers.
 #[derive(Clone, Default)]
 pub struct Layer {
     bytes: Vec<u8>,
-    slots: HashTable<Slot>,
+    /// In the order of their first writes.
+    slots: Vec<Slot>,
+    /// Places in `slots`. It is small enough for the processor's cache, which a table of slots is not.
+    table: HashTable<u32>,
     /// Kept only from the first scan on. Memo's handlers make none.
     order: OnceLock<BTreeSet<Box<[u8]>>>,
 }
 
 /// A key in `bytes`, followed by room for its value.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Slot {
     hash: u64,
     start: usize,
@@ -48,18 +53,21 @@ impl Slot {
         Some(&bytes[self.value_start()..][..self.value_length? as usize])
     }
 
+    fn is_of(&self, (hash, key): (u64, &[u8]), bytes: &[u8]) -> bool {
+        self.hash == hash && self.key(bytes) == key
+    }
+
     fn value_start(&self) -> usize {
         self.start + self.key_length as usize
     }
 }
 
 impl Layer {
-    pub fn with_capacity(keys: usize, bytes: usize) -> Self {
-        Self {
-            bytes: Vec::with_capacity(bytes),
-            slots: HashTable::with_capacity(keys),
-            order: OnceLock::new(),
-        }
+    /// Makes room for more.
+    pub fn reserve(&mut self, keys: usize, bytes: usize) {
+        self.bytes.reserve(bytes);
+        self.slots.reserve(keys);
+        (self.table).reserve(keys, |&place| self.slots[place as usize].hash);
     }
 
     /// About what it takes in memory.
@@ -72,25 +80,37 @@ impl Layer {
     }
 
     pub fn add(&mut self, newer: &Self) {
-        // Both tables iterate in hash order, so without room the inserts would all collide.
-        self.slots.reserve(newer.slots.len(), |slot| slot.hash);
         for slot in &newer.slots {
             self.insert_hashed(slot.hash, newer.write(slot));
         }
     }
 
-    /// As `add`, but of a large layer it copies nothing.
-    pub fn absorb(&mut self, mut newer: Self) {
-        if newer.size() <= self.size().max(COPIED_BYTES) {
-            return self.add(&newer);
+    /// Takes the writes of `newer` to the keys that it has already.
+    pub(super) fn update_from(&mut self, newer: &Self) {
+        let slots = self.slots.iter();
+        let found = slots.filter_map(|slot| newer.find(slot.hash, slot.key(&self.bytes)));
+        for slot in Vec::from_iter(found) {
+            self.insert_hashed(slot.hash, newer.write(slot));
         }
-        newer.order.take();
-        let older = mem::replace(self, newer);
-        for slot in &older.slots {
-            if self.lookup(slot.key(&older.bytes)).is_none() {
-                self.insert_hashed(slot.hash, older.write(slot));
-            }
+    }
+
+    /// It keeps its memory.
+    pub(super) fn clear(&mut self) {
+        self.bytes.clear();
+        self.slots.clear();
+        self.table.clear();
+        self.order.take();
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn get(&self, key: &[u8]) -> Option<Option<&[u8]>> {
+        if self.slots.is_empty() {
+            return None;
         }
+        Some(self.find(hash(key), key)?.value(&self.bytes))
     }
 
     /// In no order.
@@ -109,7 +129,16 @@ impl Layer {
         let key = |slot: &Slot| slot.key(&self.bytes);
         let mut slots = Vec::from_iter(self.slots.iter().map(|slot| (start(key(slot)), slot)));
         slots.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| key(a.1).cmp(key(b.1))));
-        slots.into_iter().map(|(_, slot)| self.write(slot))
+        (0..slots.len()).map(move |at| {
+            // Reads that are made together miss the processor's cache together.
+            if at % READ_TOGETHER == 0 {
+                let ahead = slots[at..].iter().take(READ_TOGETHER);
+                black_box(ahead.fold(0, |all, (_, it)| {
+                    all ^ self.bytes.get(it.start).unwrap_or(&0)
+                }));
+            }
+            self.write(slots[at].1)
+        })
     }
 
     /// Does now what the first scan would wait for.
@@ -117,8 +146,17 @@ impl Layer {
         self.order();
     }
 
-    pub(super) fn hashes(&self) -> impl Iterator<Item = u64> {
-        self.slots.iter().map(|slot| slot.hash)
+    pub(super) fn hashes(&self, is_wanted: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = u64> {
+        let slots = self.slots.iter();
+        (slots.filter(move |slot| is_wanted(slot.key(&self.bytes)))).map(|slot| slot.hash)
+    }
+
+    fn find(&self, hash: u64, key: &[u8]) -> Option<&Slot> {
+        let slot = |place: &u32| &self.slots[*place as usize];
+        (self
+            .table
+            .find(hash, |it| slot(it).is_of((hash, key), &self.bytes)))
+        .map(slot)
     }
 
     fn order(&self) -> &BTreeSet<Box<[u8]>> {
@@ -145,15 +183,17 @@ impl Layer {
                 value_length,
             }
         };
-        let is_key = |slot: &Slot| slot.hash == hash && slot.key(bytes) == key;
-        match self.slots.entry(hash, is_key, |slot| slot.hash) {
+        let slots = &mut self.slots;
+        let is_key = |&place: &u32| slots[place as usize].is_of((hash, key), bytes);
+        match (self.table).entry(hash, is_key, |&place| slots[place as usize].hash) {
             Entry::Vacant(entry) => {
-                entry.insert(append(bytes, content.len()));
+                entry.insert(slots.len() as u32);
+                slots.push(append(bytes, content.len()));
                 if let Some(order) = self.order.get_mut() {
                     order.insert(key.into());
                 }
             }
-            Entry::Occupied(entry) => match entry.into_mut() {
+            Entry::Occupied(entry) => match &mut slots[*entry.get() as usize] {
                 slot if content.len() <= slot.room as usize => {
                     bytes[slot.value_start()..][..content.len()].copy_from_slice(content);
                     slot.value_length = value_length;
@@ -166,47 +206,25 @@ impl Layer {
 }
 
 impl Overlay for Layer {
-    fn lookup(&self, key: &[u8]) -> Option<Option<&[u8]>> {
-        if self.slots.is_empty() {
-            return None;
-        }
-        let hash = hash(key);
-        let is_key = |slot: &Slot| slot.hash == hash && slot.key(&self.bytes) == key;
-        Some(self.slots.find(hash, is_key)?.value(&self.bytes))
+    fn lookup(&self, key: &[u8]) -> Result<Option<Value>> {
+        Ok(self.get(key).map(|value| value.map(Vec::from)))
     }
 
-    fn within<'a>(&'a self, bounds: Bounds<'a>) -> Writes<'a> {
-        let keys = self.order().range::<[u8], _>(bounds);
-        Box::new(keys.map(|key| (&**key, self.lookup(key).flatten())))
+    fn within<'a>(&'a self, range: &KeyRange<'a>) -> Writes<'a> {
+        let keys = self.order().range::<[u8], _>(range.bounds());
+        directed(keys.map(|key| (&**key, self.get(key).flatten())), range)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::ops::Bound::Unbounded;
-
     use super::*;
-
-    #[test]
-    fn the_newer_write_wins_whichever_layer_is_larger() {
-        for size in [1, 2 * COPIED_BYTES] {
-            let (mut older, mut newer, large) = (Layer::default(), Layer::default(), vec![7; size]);
-            for key in [b"a", b"b", b"c"] {
-                older.insert(key, Some(b"old"));
-            }
-            newer.insert(b"a", None);
-            newer.insert(b"b", Some(&large));
-            older.absorb(newer);
-            let expected: [Write; 3] = [(b"a", None), (b"b", Some(&large)), (b"c", Some(b"old"))];
-            assert!(older.within((Unbounded, Unbounded)).eq(expected));
-        }
-    }
 
     #[test]
     fn a_value_that_keeps_growing_takes_a_few_times_its_size() {
         let (mut layer, value) = (Layer::default(), [7; 10_000]);
         (0..=value.len()).for_each(|length| layer.insert(b"key", Some(&value[..length])));
-        assert_eq!(layer.lookup(b"key"), Some(Some(&value[..])));
+        assert_eq!(layer.get(b"key"), Some(Some(&value[..])));
         assert!(layer.size() < 5 * value.len());
     }
 }

@@ -1,12 +1,17 @@
-//! The state: the plugin's keys as of a final block, and the layers of writes in memory above
+//! The state: the plugin's keys as of a final block, and the layers of writes above
 //! it. Each generation is a column family, so that a new one can be built while the old one serves.
 
 mod committer;
 mod compaction;
+mod draft;
+mod ingest;
+mod key_filter;
 mod layer;
 mod overlay;
+mod recent_rows;
 mod row_cache;
 mod snapshot;
+mod sorted_file;
 mod stack;
 #[cfg(test)]
 mod testing;
@@ -20,6 +25,9 @@ use rocksdb::WriteBatch;
 
 pub use self::committer::{BATCH_BYTES, Committer};
 pub use self::compaction::Compactor;
+pub use self::draft::{BlockWrites, Draft};
+use self::ingest::RECORD_KEY;
+pub(crate) use self::ingest::remove_unfinished_tables;
 pub use self::layer::Layer;
 pub use self::overlay::{SharedLayer, Write};
 pub use self::row_cache::RowCache;
@@ -56,11 +64,15 @@ pub struct State(pub(crate) Arc<Database>);
 impl State {
     /// `None` if it has been dropped.
     pub fn generation(&self, id: u32) -> Result<Option<Generation>> {
-        let record = self
-            .0
-            .db
-            .get(family_name(id))?
-            .filter(|_| self.0.family(&family_name(id)).is_ok());
+        let Ok(family) = self.0.family(&family_name(id)) else {
+            return Ok(None);
+        };
+        let ingested = match self.0.check_read(id, self.0.db.get_cf(&family, RECORD_KEY)) {
+            // It will be rebuilt.
+            Err(_) if self.is_damaged(id) => None,
+            ingested => ingested?,
+        };
+        let record = ingested.or(self.0.db.get(family_name(id))?);
         let generation: Option<Generation> = record.as_deref().map(decode).transpose()?;
         let revision = self
             .0
@@ -97,17 +109,14 @@ impl State {
     ) -> Result<()> {
         let name = family_name(generation.id);
         let family = self.0.family(&name)?;
-        let mut batch = WriteBatch::default();
+        let mut batch = self.revision_batch(generation)?;
         for (key, value) in writes {
             match value {
                 Some(value) => batch.put_cf(&family, key, value),
                 None => batch.delete_cf(&family, key),
             }
         }
-        if generation.revision > 0 {
-            let revision = borsh::to_vec(&generation.revision)?;
-            batch.put_cf(&self.0.family(REPAIRS)?, &name, revision);
-        }
+        batch.delete_cf(&family, RECORD_KEY);
         batch.put(name, borsh::to_vec(generation)?);
         self.0.write(batch)
     }
@@ -115,6 +124,19 @@ impl State {
     /// Whether a read of the generation has met damage.
     pub fn is_damaged(&self, generation: u32) -> bool {
         self.0.damage.in_generation(generation)
+    }
+
+    fn revision_batch(&self, generation: &Generation) -> Result<WriteBatch> {
+        let mut batch = WriteBatch::default();
+        if generation.revision > 0 {
+            let revision = borsh::to_vec(&generation.revision)?;
+            batch.put_cf(
+                &self.0.family(REPAIRS)?,
+                family_name(generation.id),
+                revision,
+            );
+        }
+        Ok(batch)
     }
 
     fn snapshot(&self, generation: &Generation) -> Result<StateSnapshot> {

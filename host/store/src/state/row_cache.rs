@@ -7,6 +7,8 @@ use memo_primitives::KeyRange;
 use quick_cache::Weighter;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 
+use super::overlay::Value;
+
 const VALUES_BYTES: u64 = 16 << 20;
 const SCANS_BYTES: u64 = 4 << 20;
 /// Longer values would evict many short ones, which are read more often.
@@ -15,7 +17,6 @@ const LONGEST_SCAN_BYTES: usize = 32 << 10;
 /// What an entry takes besides its content.
 const ENTRY_BYTES: usize = 96;
 
-pub(super) type Value = Option<Vec<u8>>;
 type Bounded<V> = Cache<Vec<u8>, V, Size, RandomState>;
 
 pub struct RowCache {

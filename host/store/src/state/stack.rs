@@ -1,13 +1,14 @@
-//! Reads through layers of writes in memory, down to the state.
+//! Reads through layers of writes, down to the state.
 
+use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use anyhow::Result;
 use itertools::Itertools;
 use memo_primitives::KeyRange;
 
-use super::overlay::{Overlay, merge};
-use super::row_cache::{Rows, Value};
+use super::overlay::{Overlay, Value, merge};
+use super::row_cache::Rows;
 use super::snapshot::StateSnapshot;
 use super::{Layer, RowCache};
 
@@ -49,7 +50,7 @@ impl Stack {
     /// Reads as if `top` lay on the stack, like `get_many` and `scan`.
     pub fn get(&self, top: &Layer, key: &[u8]) -> Result<Value> {
         let cache = self.cache.upgrade();
-        if let Some(value) = self.in_memory(top, key, cache.as_deref()) {
+        if let Some(value) = self.known(top, key, cache.as_deref())? {
             return Ok(value);
         }
         let value = self.state.get(key)?;
@@ -61,7 +62,7 @@ impl Stack {
         let cache = self.cache.upgrade();
         let (mut values, mut unknown) = (Vec::with_capacity(keys.len()), Vec::new());
         for (place, key) in keys.iter().enumerate() {
-            let value = self.in_memory(top, key, cache.as_deref());
+            let value = self.known(top, key, cache.as_deref())?;
             unknown.extend(value.is_none().then_some(place));
             values.push(value.flatten());
         }
@@ -86,7 +87,7 @@ impl Stack {
         if range.end.is_some_and(|end| end <= range.start) {
             return Ok(());
         }
-        let is_untouched = |layer: &dyn Overlay| layer.within(range.bounds()).next().is_none();
+        let is_untouched = |layer: &dyn Overlay| layer.within(range).next().is_none();
         let cache = self.cache.upgrade();
         let Some(cache) = cache.filter(|_| self.above_cache(top).all(is_untouched)) else {
             let layers = self.above_cache(top).chain(self.below_cache());
@@ -129,16 +130,21 @@ impl Stack {
         portions.flatten_ok()
     }
 
-    /// `None` if only the state can tell.
-    fn in_memory(&self, top: &Layer, key: &[u8], cache: Option<&RowCache>) -> Option<Value> {
-        let look_in = |layer: &dyn Overlay| Some(layer.lookup(key)?.map(Vec::from));
-        (self.above_cache(top).find_map(look_in))
-            .or_else(|| cache?.value(key))
-            .or_else(|| {
-                let value = self.below_cache().find_map(look_in)?;
-                cache.inspect(|cache| cache.keep_value(key, &value));
-                Some(value)
-            })
+    /// Where its temporary files go.
+    pub(super) fn folder(&self) -> &Path {
+        self.state.folder()
+    }
+
+    /// `None` if only RocksDB can tell.
+    fn known(&self, top: &Layer, key: &[u8], cache: Option<&RowCache>) -> Result<Option<Value>> {
+        let look_in = |layer: &dyn Overlay| layer.lookup(key).transpose();
+        let above = self.above_cache(top).find_map(look_in).transpose()?;
+        if let Some(value) = above.or_else(|| cache?.value(key)) {
+            return Ok(Some(value));
+        }
+        let below = self.below_cache().find_map(look_in).transpose()?;
+        (cache.zip(below.as_ref())).inspect(|(cache, value)| cache.keep_value(key, value));
+        Ok(below.or_else(|| self.state.known(key)))
     }
 
     /// Newest first, like `below_cache`.
@@ -162,7 +168,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::state::{SharedLayer, Write, testing};
+    use crate::state::{Draft, SharedLayer, Write, testing};
 
     type Map = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
@@ -171,7 +177,10 @@ mod tests {
     }
 
     fn layer() -> impl Strategy<Value = Map> {
-        btree_map(key(), proptest::option::of(vec(any::<u8>(), 0..4)), 0..12)
+        // The long ones take several pages of a file.
+        let long = any::<u8>().prop_map(|byte| vec![byte; 5000]);
+        let value = prop_oneof![3 => vec(any::<u8>(), 0..4), 1 => long];
+        btree_map(key(), proptest::option::of(value), 0..12)
     }
 
     fn writes(map: &Map) -> impl Iterator<Item = Write<'_>> {
@@ -202,7 +211,7 @@ mod tests {
         #[test]
         fn a_stack_reads_like_one_map(
             stored in layer(),
-            layers in vec(layer(), 0..5),
+            layers in vec(layer(), 0..7),
             overwritten in layer(),
             top in layer(),
             ranges in vec((key(), proptest::option::of(key()), any::<bool>(), 1..12_u32), 16),
@@ -213,14 +222,21 @@ mod tests {
             let mut stack = Stack::new(state.snapshot(&generation).unwrap());
             let (mut merged, mut caches) = (stored, Vec::new());
             for (index, layer) in layers.into_iter().enumerate() {
-                if index % 3 == 1 {
+                if index % 2 == 1 {
                     merged.extend(overwritten.clone());
                 }
                 merged.extend(layer.clone());
-                stack = match index % 3 {
+                stack = match index % 4 {
                     0 => stack.under(Arc::new(layer_of(&layer))),
                     1 => stack.under(Arc::new(scanned_midway(&overwritten, &layer))),
-                    _ => stack.under(Arc::new(SharedLayer::from_iter(layer))),
+                    2 => stack.under(Arc::new(SharedLayer::from_iter(layer))),
+                    _ => {
+                        let mut draft = Draft::with_limit(stack.clone(), 100);
+                        for write in writes(&overwritten).chain(writes(&layer)) {
+                            draft.write(&[write]).unwrap();
+                        }
+                        stack.under(Arc::new(draft.finish().unwrap()))
+                    }
                 };
                 caches.extend((index == 1).then(|| stack.cache()));
             }

@@ -13,7 +13,6 @@ use super::fold::fold;
 pub const BITS: usize = 4096;
 /// Each byte value has a bit to itself, which tells scripts apart exactly.
 const BYTE_BITS: usize = 256;
-const LONGEST_RUN: usize = 4;
 /// A filter is closed with about a quarter of its bits set, so each bit that a
 /// term tests rules out three in four.
 const CROWDED_BITS: u32 = 900;
@@ -89,21 +88,23 @@ impl Term {
 }
 
 /// `each` is given a bit and the length of its run.
+///
+/// A rare word is made of common runs of four bytes, so longer ones must tell it apart. Runs of four
+/// and six stay within words: across spaces they would crowd a filter, and tell phrases little more.
 fn each_bit(folded: &[u8], mut each: impl FnMut(usize, usize)) {
-    let bit_of = |window: u32, length: usize| {
-        let run = u64::from(window << (32 - 8 * length)) << 8 | length as u64;
-        // Fibonacci hashing, scaled to the bits that are left.
-        let hash = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-        BYTE_BITS + ((hash * (BITS - BYTE_BITS) as u64) >> 32) as usize
-    };
-    let mut window = 0_u32;
-    let mut feed = |byte: u8, longest: usize| {
+    let (mut window, mut in_word) = (0_u64, 0);
+    for (&byte, seen) in folded.iter().zip(1..) {
         each(byte.into(), 1);
-        window = window << 8 | u32::from(byte);
-        (2..longest + 1).for_each(|length| each(bit_of(window, length), length));
-    };
-    // Apart from the first bytes, so that the loop over lengths is unrolled.
-    let (start, rest) = folded.split_at(folded.len().min(LONGEST_RUN - 1));
-    (start.iter().zip(1..)).for_each(|(&byte, longest)| feed(byte, longest));
-    rest.iter().for_each(|&byte| feed(byte, LONGEST_RUN));
+        window = window << 8 | u64::from(byte);
+        in_word = if byte == b' ' { 0 } else { in_word + 1 };
+        for (length, room) in [(2, seen), (3, seen), (4, in_word), (5, seen), (6, in_word)] {
+            if length <= room {
+                let run = window & ((1 << (8 * length)) - 1) | (length as u64) << 48;
+                // Fibonacci hashing, scaled to the bits that are left.
+                let hash = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+                let bit = BYTE_BITS + ((hash * (BITS - BYTE_BITS) as u64) >> 32) as usize;
+                each(bit, length);
+            }
+        }
+    }
 }

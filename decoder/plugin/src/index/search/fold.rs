@@ -15,7 +15,7 @@ pub fn fold(text: Text) -> String {
     let text = text.lossy();
     let (mut folded, mut rest) = (String::with_capacity(text.len()), &*text);
     // The tables are slow, and ASCII needs none.
-    while let Some(start) = rest.bytes().position(|byte| !byte.is_ascii()) {
+    while let Some(start) = first_non_ascii(rest.as_bytes()) {
         let length = rest[start..].bytes().position(|byte| byte.is_ascii());
         let end = length.map_or(rest.len(), |length| start + length);
         // An accent combines with the letter before it.
@@ -27,6 +27,12 @@ pub fn fold(text: Text) -> String {
     folded.push_str(rest);
     folded.make_ascii_lowercase();
     folded
+}
+
+fn first_non_ascii(bytes: &[u8]) -> Option<usize> {
+    let is_ascii = |word: &&[u8; 8]| u64::from_ne_bytes(**word) & 0x8080_8080_8080_8080 == 0;
+    let skipped = 8 * bytes.as_chunks().0.iter().take_while(is_ascii).count();
+    Some(skipped + bytes[skipped..].iter().position(|byte| !byte.is_ascii())?)
 }
 
 fn fold_by_tables(text: &str, folded: &mut String) {

@@ -9,7 +9,8 @@ mod fold;
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::mem;
+use core::ops::Range;
+use core::{iter, mem};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -23,8 +24,9 @@ const OPEN_GROUPS: Table<Corpus, OpenGroup> = Table::new(0x30, "search open grou
 const GROUPS: Table<(Corpus, [u8; 4]), Vec<Position>> = Table::new(0x31, "search group");
 /// Of the newest shard's groups, by their place in it. The next shard overwrites them.
 const FILTERS: Table<(Corpus, [u8; 4]), Filter> = Table::new(0x32, "search filter");
-/// By shard and pack. One that would be all zeros is left out.
-const SLICES: Table<(Corpus, [u8; 4], [u8; 2]), [Slice; PACK_SLICES]> =
+/// By pack and shard, so that one scan reads a bit of many shards. One that would be all zeros is
+/// left out.
+const SLICES: Table<((Corpus, [u8; 2]), [u8; 4]), [Slice; PACK_SLICES]> =
     Table::new(0x33, "search slice");
 /// A part of every slice of the newest shard, made early to spread the work.
 const BANDS: Table<(Corpus, u32), Vec<u8>> = Table::new(0x34, "search band");
@@ -34,9 +36,11 @@ const BAND_GROUPS: u32 = u64::BITS;
 const SHARD_GROUPS: u32 = 2048;
 /// Neighbouring slices share a key, since the number of keys is what slicing costs.
 const PACK_SLICES: usize = 4;
-/// Slices are read this many at a time, until little is left or a term has had its share.
-const SLICES_AT_ONCE: usize = 4;
+/// A term's slices are read until so many in a row have ruled nothing out, or it has had its share.
+const VAIN_SLICES: usize = 3;
 const SLICES_PER_TERM: usize = 32;
+/// Shards are read four times as many at a time, up to this, since a common term needs only the first.
+const SHARDS_AT_ONCE: u32 = 256;
 
 const SLICE_WORDS: usize = SHARD_GROUPS as usize / 64;
 
@@ -123,7 +127,7 @@ fn slice_shard(batch: &mut Batch, corpus: Corpus, shard: u32) {
         if !pack.iter().all(is_empty) {
             batch.put(
                 &SLICES,
-                &(corpus, shard.to_be_bytes(), number.to_be_bytes()),
+                &((corpus, number.to_be_bytes()), shard.to_be_bytes()),
                 pack,
             );
         }
@@ -179,8 +183,13 @@ pub fn candidates<'a>(
             (bits.iter().all(|&bit| filter.has(bit))).then(|| sliced + u32::from_be_bytes(place))
         }
     });
-    let shards = (0..end.min(sliced).div_ceil(SHARD_GROUPS)).rev();
-    let older = shards.flat_map(move |shard| passing_groups(state, corpus, shard, &bits));
+    let (mut unread, mut count) = (end.min(sliced).div_ceil(SHARD_GROUPS), 1);
+    let older = iter::from_fn(move || {
+        let shards = unread.saturating_sub(count)..unread;
+        (unread, count) = (shards.start, SHARDS_AT_ONCE.min(4 * count));
+        (!shards.is_empty()).then(|| passing_groups(state, corpus, shards, &bits))
+    });
+    let older = older.flatten();
     let closed = (unsliced.chain(older).filter(move |&number| number < end))
         // One at a time: reading eight at once gains little, and slows common terms.
         .filter_map(move |number| state.get(&GROUPS, &(corpus, number.to_be_bytes())));
@@ -215,33 +224,53 @@ fn groups_before(state: Reader, corpus: Corpus, closed: u32, position: Position)
 }
 
 /// Newest first.
-fn passing_groups(state: Reader, corpus: Corpus, shard: u32, bits: &[u16]) -> Vec<u32> {
-    let (mut passing, mut count) = ([u64::MAX; SLICE_WORDS], SHARD_GROUPS);
-    for bits in bits[..bits.len().min(SLICES_PER_TERM)].chunks(SLICES_AT_ONCE) {
-        let key = |bit: &u16| {
-            let pack = bit / PACK_SLICES as u16;
-            (corpus, shard.to_be_bytes(), pack.to_be_bytes())
+fn passing_groups(
+    state: Reader,
+    corpus: Corpus,
+    shards: Range<u32>,
+    bits: &[u16],
+) -> impl Iterator<Item = u32> + use<> {
+    let mut passing = vec![[u64::MAX; SLICE_WORDS]; shards.len()];
+    let (mut count, mut vain) = (u32::MAX, 0);
+    for &bit in bits.iter().take(SLICES_PER_TERM) {
+        let key = |shard: u32| {
+            (
+                (corpus, (bit / PACK_SLICES as u16).to_be_bytes()),
+                shard.to_be_bytes(),
+            )
         };
-        let packs = state.get_all(&SLICES, bits.iter().map(key));
-        for (&bit, pack) in bits.iter().zip(&packs) {
-            let Some(pack) = pack else {
-                return Vec::new();
-            };
-            let (words, _) = pack[usize::from(bit) % PACK_SLICES].as_chunks();
-            for (kept, &word) in passing.iter_mut().zip(words) {
+        let packs = state.range(&SLICES, key(shards.start)..key(shards.end));
+        let mut packs = packs.expecting(shards.len() + 1).unscoped().peekable();
+        for (shard, passing) in shards.clone().zip(&mut passing) {
+            let pack = packs.next_if(|(it, _)| u32::from_be_bytes(*it) == shard);
+            let slice = pack.map_or([0; _], |(_, pack)| pack[usize::from(bit) % PACK_SLICES]);
+            for (kept, &word) in passing.iter_mut().zip(slice.as_chunks().0) {
                 *kept &= u64::from_le_bytes(word);
             }
         }
-        let before = mem::replace(&mut count, passing.iter().map(|it| it.count_ones()).sum());
+        let left = passing
+            .as_flattened()
+            .iter()
+            .map(|it| it.count_ones())
+            .sum();
+        vain = if mem::replace(&mut count, left) == left {
+            vain + 1
+        } else {
+            0
+        };
         // A few groups cost less to check than slices that would not rule them out.
-        if count == 0 || (count == before && count as usize <= SLICES_AT_ONCE) {
+        if count == 0 || vain >= VAIN_SLICES && count as usize <= 4 * shards.len() {
             break;
         }
     }
-    let words = (0..SLICE_WORDS).rev().filter(|&word| passing[word] != 0);
-    let places = words.flat_map(|word| (word * 64..(word + 1) * 64).rev());
-    places
-        .filter(|place| passing[place / 64] >> (place % 64) & 1 == 1)
-        .map(|place| shard * SHARD_GROUPS + place as u32)
-        .collect()
+    let words = passing.into_flattened().into_iter().enumerate().rev();
+    words
+        .filter(|&(_, word)| word != 0)
+        .flat_map(move |(at, word)| {
+            let first = shards.start * SHARD_GROUPS + at as u32 * u64::BITS;
+            (0..u64::BITS)
+                .rev()
+                .filter(move |bit| word >> bit & 1 == 1)
+                .map(move |bit| first + bit)
+        })
 }

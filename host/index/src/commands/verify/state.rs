@@ -39,7 +39,7 @@ pub fn check(folder: &OpenFolder, chain: &Chain, send: SendMessage) -> Result<()
         return report("state", rebuilt, send);
     }
     held.advance_to_tip(chain, |height| send(progress("indexing", chain, height)))?;
-    let (_folder, replayed) = folder.replay(&plugin, chain, "replaying", send)?;
+    let (_folder, replayed) = folder.replay(&plugin, chain, false, send)?;
     let differences = compare(
         &replayed.confirmed,
         &held.view(chain)?.confirmed,
