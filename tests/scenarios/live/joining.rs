@@ -20,12 +20,12 @@ fn each_gets_its_own_part_of_a_long_mempool_through_arrivals_hiding_and_a_block(
         }
         host.wait_for_mempool(&node);
         match round {
-            2 => {
+            3 => {
                 _ = host
                     .run(&["hide", "add", &pending.remove(5).0.to_string()])
                     .text()
             }
-            3 => {
+            2 => {
                 let mut stream = EventStream::open(&host, "action=send");
                 node.connect(&chain.mine_empty(1)[0]);
                 stream.until_block(node.tip());

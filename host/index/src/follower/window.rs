@@ -21,7 +21,8 @@ pub struct TransactionWindow {
 #[derive(Default)]
 struct Half {
     bytes: Vec<u8>,
-    places: HashMap<Txid, Range<usize>, RandomState>,
+    /// By the start of the txid, so that the table fits the processor's cache.
+    places: HashMap<u64, Range<u32>, RandomState>,
 }
 
 impl TransactionWindow {
@@ -32,17 +33,26 @@ impl TransactionWindow {
             self.newer.places.clear();
         }
         let Half { bytes, places } = &mut self.newer;
-        places.insert(txid, bytes.len()..bytes.len() + raw.len());
+        places.insert(
+            start_of(txid),
+            bytes.len() as u32..(bytes.len() + raw.len()) as u32,
+        );
         bytes.extend_from_slice(raw);
     }
 
     pub fn fill(&self, unresolved: &mut Unresolved) {
         for parent in unresolved.parents() {
             for Half { bytes, places } in [&self.newer, &self.older] {
-                if let Some(place) = places.get(&parent) {
-                    unresolved.fill(parent, &bytes[place.clone()]);
+                let place = places.get(&start_of(parent));
+                let raw = place.map(|it| &bytes[it.start as usize..it.end as usize]);
+                if let Some(raw) = raw.filter(|raw| memo_primitives::txid(raw) == parent) {
+                    unresolved.fill(parent, raw);
                 }
             }
         }
     }
+}
+
+fn start_of(txid: Txid) -> u64 {
+    u64::from_le_bytes(*txid[..].first_chunk().expect("32 is over 8"))
 }

@@ -56,7 +56,7 @@ pub fn with_usual_name(origin: Origin) -> Origin {
 pub fn batch_of(database: &Database, blocks: &[KeptBlock]) -> Result<WriteBatch> {
     let [chain, records, txids] = [CHAIN, BLOCKS, TXIDS].map(|name| database.family(name));
     let (chain, records, txids) = (chain?, records?, txids?);
-    let mut batch = WriteBatch::default();
+    let (mut batch, mut places) = (WriteBatch::default(), Vec::new());
     for block in blocks {
         let height = block.id.height.to_be_bytes();
         batch.put_cf(&chain, height, block.id.hash);
@@ -67,9 +67,12 @@ pub fn batch_of(database: &Database, blocks: &[KeptBlock]) -> Result<WriteBatch>
             batch.put_cf(&records, key, encode_transaction(transaction)?);
             let txid = &transaction.txid[..TXID_PREFIX_LENGTH];
             let rank = transaction.rank.to_be_bytes();
-            batch.put_cf(&txids, [txid, &height, &rank].concat(), []);
+            places.push([txid, &height, &rank].concat());
         }
     }
+    // RocksDB takes keys in order faster.
+    places.sort_unstable();
+    places.iter().for_each(|key| batch.put_cf(&txids, key, []));
     add_gaps(database, &mut batch, blocks)?;
     Ok(batch)
 }

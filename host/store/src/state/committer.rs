@@ -59,6 +59,9 @@ impl Committer {
     /// Frees the memory that speeds up many blocks in a row.
     pub fn drop_cache(&mut self) {
         self.cache = Arc::default();
+        if self.gathered.is_none() {
+            self.gathering = Arc::default();
+        }
     }
 
     /// `writes` are of the blocks up to `block`. After a failure here or in `finish`, every block
@@ -80,8 +83,7 @@ impl Committer {
 
     pub fn finish(&mut self) -> Result<()> {
         self.write_gathered()?;
-        self.gathering = Arc::default();
-        self.await_batch().map(drop)
+        self.await_batch()
     }
 
     fn stack_on(&self, snapshot: StateSnapshot) -> Stack {
@@ -100,13 +102,7 @@ impl Committer {
             return Ok(());
         };
         let batch = Arc::unwrap_or_clone(mem::take(&mut self.gathering));
-        // New memory would cost a page fault for each page.
-        if let Some(BlockWrites::Memory(mut written)) =
-            self.await_batch()?.and_then(Arc::into_inner)
-        {
-            written.clear();
-            self.gathering = Arc::new(written);
-        }
+        self.await_batch()?;
         self.start_batch(cursor, Arc::new(BlockWrites::Memory(batch)))
     }
 
@@ -126,10 +122,10 @@ impl Committer {
         Ok(())
     }
 
-    /// Returns the batch that was being written.
-    fn await_batch(&mut self) -> Result<Option<Arc<BlockWrites>>> {
+    /// Nothing may be gathering.
+    fn await_batch(&mut self) -> Result<()> {
         let Some((batch, writer)) = self.writing.take() else {
-            return Ok(None);
+            return Ok(());
         };
         let written = Stage::Commit.wait(|| writer.join());
         let generation = written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -141,7 +137,12 @@ impl Committer {
             cache.keys.add(part, &self.snapshot)
         })?;
         self.cache = cache;
-        Ok(Some(batch))
+        // New memory would cost a page fault for each page.
+        if let Some(BlockWrites::Memory(mut written)) = Arc::into_inner(batch) {
+            written.clear();
+            self.gathering = Arc::new(written);
+        }
+        Ok(())
     }
 }
 
