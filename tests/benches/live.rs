@@ -46,6 +46,7 @@ enum Way {
 struct Prober {
     chain: ChainBuilder,
     node: SimNode,
+    pending: usize,
 }
 
 /// In milliseconds.
@@ -176,7 +177,11 @@ impl Prober {
         let mut crowd = Crowd::new(1, 200);
         (0..pending).for_each(|_| _ = crowd.act(&mut chain));
         (chain.pending().iter()).for_each(|tx| node.add_to_mempool(tx));
-        Self { chain, node }
+        Self {
+            chain,
+            node,
+            pending,
+        }
     }
 
     fn host(&self) -> Host {
@@ -184,9 +189,8 @@ impl Prober {
         host.unset("POLL_INTERVAL_MS");
         host.start();
         host.wait_for_health("ok");
-        let pending = self.chain.pending().len();
         host.wait_for("the mempool", |host| {
-            (host.status()["mempool"]["pending"] == pending).then_some(())
+            (host.status()["mempool"]["pending"] == self.pending).then_some(())
         });
         self.node.wait_for_subscriber(Topic::RawTx);
         host

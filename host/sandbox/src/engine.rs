@@ -96,7 +96,12 @@ impl Sandbox {
     }
 
     fn compile(&self, wasm: &[u8]) -> Result<Component> {
-        Component::new(&self.engine, wasm).map_err(|error| one_line("it does not compile", error))
+        // With threads that end, since the allocator keeps what an idle thread has used.
+        let pool = rayon::ThreadPoolBuilder::new().thread_name(|_| "compile".into());
+        let compile =
+            |pool: &rayon::ThreadPool| pool.install(|| Component::new(&self.engine, wasm));
+        (pool.build_scoped(rayon::ThreadBuilder::run, compile)?)
+            .map_err(|error| one_line("it does not compile", error))
     }
 }
 

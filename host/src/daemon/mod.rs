@@ -56,6 +56,13 @@ pub fn run(settings: &Settings, bars: &MultiProgress) -> Result<()> {
             Ok(())
         })?;
     }
+    supervisor.spawn("allocator", {
+        let shutdown = shutdown.clone();
+        move || {
+            crate::allocator::return_freed_memory(&shutdown);
+            Ok(())
+        }
+    })?;
     supervisor.spawn("admin", {
         let index = index.clone();
         move || admin::serve(&socket, &index)

@@ -187,11 +187,12 @@ fn swap(host: &Host) -> Swaps {
 /// Two in a row, of 31 MB at the full size, and then enough blocks to make them final.
 fn mine_blocks_of_posts(Loaded { host, node }: &mut Loaded, actions: usize, language: &Language) {
     let mut chain = ChainBuilder::on_top_of(node.blocks(), 2);
+    node.connect(chain.tip());
     let blocks = [(); 2].map(|()| {
         for number in 0..actions / 30 {
             let words = [30_000, 3001, 307, 31].map(|words| language.word(number % words));
             let text = format!(
-                "{}, and so on to the length of a usual post: {number}",
+                "{}, and so on, and so forth, and on to the length of a post that says a little more than most: {number}",
                 words.join(" ")
             );
             chain.memo(

@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use tracing::warn;
 
+use super::batch_reply;
 use super::replies::{
     ChainInfo, ChainTip, HexBytes, IndexInfo, Notification, VerboseBlock, VerboseTransaction,
 };
@@ -143,10 +144,10 @@ impl Client {
     ) -> Result<(), SourceError> {
         let method = Method("getblock", Timeout::Blocks);
         let params: Vec<_> = hashes.iter().map(|&hash| (hash, 0)).collect();
-        self.rpc.batch(method, &params, &mut |_, raw| {
-            let HexBytes(raw) = required(method, raw)?;
-            each(&raw)
-        })
+        self.rpc
+            .batch_with(method, &params, batch_reply::hex, &mut |_, raw| {
+                each(&required(method, raw)?)
+            })
     }
 
     /// `None` unless the node runs with `-rest`, which spares both sides the hex.

@@ -1,6 +1,7 @@
 //! A full node as a source: JSON-RPC for the facts, and ZMQ for announcements.
 
 mod advice;
+mod batch_reply;
 mod calls;
 mod coins;
 mod credentials;

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use memo_health::{Backoff, METRICS, Outage, Shutdown};
 use parking_lot::{Mutex, MutexGuard};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use ureq::http::StatusCode;
 use ureq::{Agent, Body};
 
+use super::batch_reply::{self, Parse, Reply};
 use super::credentials::Credentials;
 use crate::error::{CallError, SourceError};
 
@@ -64,13 +65,6 @@ impl<'a, P> Request<'a, P> {
             params,
         }
     }
-}
-
-#[derive(Deserialize)]
-struct Reply<T> {
-    result: Option<T>,
-    error: Option<CallError>,
-    id: Option<usize>,
 }
 
 enum Failure {
@@ -156,16 +150,26 @@ impl Rpc {
         params: &[P],
         each: &mut impl FnMut(&P, Result<T, CallError>) -> Result<(), SourceError>,
     ) -> Result<(), SourceError> {
+        self.batch_with(method, params, batch_reply::json, each)
+    }
+
+    pub fn batch_with<P: Serialize, T: DeserializeOwned>(
+        &self,
+        method: Method,
+        params: &[P],
+        parse: Parse<T>,
+        each: &mut impl FnMut(&P, Result<T, CallError>) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         if params.is_empty() {
             return Ok(());
         }
-        match self.retry(|| self.try_batch(method, params, each))? {
+        match self.retry(|| self.try_batch(method, params, parse, each))? {
             Batch::Done => Ok(()),
             Batch::TooLong { bytes } => {
                 let parts = 2 * bytes.div_ceil(REPLY_LIMIT) as usize;
                 params
                     .chunks(params.len().div_ceil(parts))
-                    .try_for_each(|part| self.batch(method, part, each))
+                    .try_for_each(|part| self.batch_with(method, part, parse, each))
             }
         }
     }
@@ -199,6 +203,7 @@ impl Rpc {
         &self,
         method: Method,
         params: &[P],
+        parse: Parse<T>,
         each: &mut impl FnMut(&P, Result<T, CallError>) -> Result<(), SourceError>,
     ) -> Result<Batch, Failure> {
         let requests: Vec<_> = (params.iter().enumerate())
@@ -212,9 +217,7 @@ impl Rpc {
         let _lock = self.lock_if_large(&body);
 
         let json = read_whole(body).map_err(|error| self.unreadable(error))?;
-        let mut replies: Vec<Reply<T>> =
-            serde_json::from_slice(&json).map_err(|error| self.unreadable(error))?;
-        drop(json);
+        let mut replies = parse(json).map_err(|error| self.unreadable(error))?;
 
         replies.sort_by_key(|reply| reply.id);
         if !(replies.iter().map(|reply| reply.id)).eq((0..params.len()).map(Some)) {

@@ -10,8 +10,8 @@ use super::families::{
 const TABLE_FORMAT_VERSION: i32 = 6;
 /// A larger cache makes pages no faster.
 pub const BLOCK_CACHE_BYTES: usize = 48 << 20;
-const MEMTABLE_BYTES: usize = 32 << 20;
-const ALL_MEMTABLES_BYTES: usize = 48 << 20;
+const MEMTABLE_BYTES: usize = 16 << 20;
+const ALL_MEMTABLES_BYTES: usize = 32 << 20;
 /// Bounds the log that a start after a crash has to replay.
 const LOG_BYTES: u64 = 128 << 20;
 
@@ -20,9 +20,9 @@ const LOG_BYTES: u64 = 128 << 20;
 /// Handlers seldom read it, so merging waits for 64 sorted runs: at twelve, it took a third more
 /// processor time in all. Merging may get only spare processor
 /// time, so writes stall only when it is far behind. No table is rewritten for its age, because
-/// backups share the old one by a hard link.
+/// backups share the old one by a hard link. Tables are small, since a filter is built and read whole.
 const WHILE_FILLING: &str = "compaction_style=kCompactionStyleUniversal;\
-    ttl=0;periodic_compaction_seconds=0;\
+    target_file_size_base=16777216;ttl=0;periodic_compaction_seconds=0;\
     level0_file_num_compaction_trigger=64;\
     level0_slowdown_writes_trigger=200;\
     level0_stop_writes_trigger=250;\

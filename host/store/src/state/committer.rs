@@ -14,7 +14,7 @@ use super::snapshot::{HandlerCache, StateSnapshot};
 use super::{BlockWrites, Generation, Layer, Stack, State};
 
 /// A larger batch rewrites fewer keys and leaves fewer runs, but two are held in memory.
-pub const BATCH_BYTES: usize = 24 << 20;
+pub const BATCH_BYTES: usize = 20 << 20;
 /// A smaller batch goes through the memtable, since each table is one more sorted run.
 const INGESTED_BYTES: usize = 4 << 20;
 

@@ -17,12 +17,10 @@ const AT_THE_TIP: [(&str, &str); 2] = [
     ("compaction_options_universal", "{min_merge_width=2}"),
 ];
 
-/// For the tables that stay. They take 5% less room, and are as quick to read. A table's filter is
-/// read whole, so small tables keep a page's first read of one short.
-const LASTING_TABLES: [(&str, &str); 3] = [
+/// For the tables that stay. They take 5% less room, and are as quick to read.
+const LASTING_TABLES: [(&str, &str); 2] = [
     ("bottommost_compression", "kLZ4HCCompression"),
     ("bottommost_compression_opts", "{level=3;enabled=true}"),
-    ("target_file_size_base", "16777216"),
 ];
 
 /// Compacting rewrites everything, so it waits until this much lies outside the largest level...

@@ -9,7 +9,7 @@ use super::Layer;
 use super::overlay::Value;
 
 /// Of each half.
-const HALF_BYTES: usize = 8 << 20;
+const HALF_BYTES: usize = 6 << 20;
 const LONGEST_VALUE_BYTES: usize = 1000;
 
 /// When the newer half is full it replaces the older, so a row stays while it is read.
