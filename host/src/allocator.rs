@@ -18,6 +18,7 @@ pub fn configure() {
 
 /// mimalloc returns freed memory only in passing, and so keeps much of what a swap has used.
 pub fn return_freed_memory(shutdown: &Shutdown) {
+    memo_index::lower_priority();
     while shutdown.sleep(COLLECT_INTERVAL) {
         mimalloc::collect(true);
     }

@@ -9,6 +9,10 @@ mod table;
 
 use table::Table;
 
+/// As in the host, for the baselines that run its parts.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Benchmark = fn(&mut Table);
 
 /// `cargo bench --bench benchmarks NAME` runs those whose name has `NAME` in it.

@@ -40,6 +40,7 @@ pub use self::explorer::{ChainReader, Explorer, HistoryPage, NeedsSource, Place,
 pub use self::follower::BackfillReport;
 pub use self::index::{Depth, Index, IndexSettings, Version, Worker, Workers};
 pub use self::posting::{Broadcast, CoinPage, Posting, Sent};
+pub use self::priority::lower as lower_priority;
 pub use self::proofs::{Draft, Inclusion, Lookup, PARENTS_BYTES, Proof, ProofFailure, Proofs};
 pub use self::status::{Health, Report};
 pub use self::view::View;

@@ -4,12 +4,13 @@
 //! class, which would also starve a replay on a busy host. So while requests come, that work is kept
 //! off one core.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use memo_health::{METRICS, Shutdown, Stage};
 
 const NICENESS: i32 = 10;
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+const CONFINE_INTERVAL: Duration = Duration::from_millis(500);
 /// The core is given back after so many intervals without a request.
 const QUIET_INTERVALS: u32 = 5;
 
@@ -24,15 +25,18 @@ pub fn lower() {
 /// Returns on shutdown.
 pub fn spare_a_core_for_requests(shutdown: &Shutdown) {
     let requests = || (METRICS.cached_replies.get(), Stage::Query.seconds());
-    let (mut seen, mut quiet) = (requests(), u32::MAX);
+    let (mut seen, mut quiet, mut confined) = (requests(), u32::MAX, Instant::now());
     while shutdown.sleep(WATCH_INTERVAL) {
+        let was_quiet = quiet >= QUIET_INTERVALS;
         quiet = match std::mem::replace(&mut seen, requests()) == seen {
             true => quiet.saturating_add(1),
             false => 0,
         };
-        // Each time, since a thread may have been lowered meanwhile.
-        if quiet <= QUIET_INTERVALS {
-            let _ = confine_lowered_threads(quiet < QUIET_INTERVALS);
+        let is_quiet = quiet >= QUIET_INTERVALS;
+        // Also now and then, since a thread may have been lowered meanwhile.
+        if is_quiet != was_quiet || !is_quiet && confined.elapsed() >= CONFINE_INTERVAL {
+            let _ = confine_lowered_threads(!is_quiet);
+            confined = Instant::now();
         }
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Applier<'a> {
     fn apply_run(&mut self, run: Vec<Transaction>) -> Result<()> {
         let packed = self.call_apply_run(&run)?;
         // Only a transaction's own budget decides whether it fails, wherever runs begin and end.
-        let Some(writes) = packed.as_deref().and_then(unpack) else {
+        let Some(writes) = packed.as_deref().and_then(unpack_writes) else {
             return self.apply_singly(run, |_| {});
         };
         if self.is_checking {
@@ -184,8 +184,8 @@ fn runs(
     })
 }
 
-/// `None` if they are malformed, or past a limit.
-fn unpack(mut packed: &[u8]) -> Option<Vec<Write<'_>>> {
+/// Those that `apply-run` returns. `None` if they are malformed, or past a limit.
+pub fn unpack_writes(mut packed: &[u8]) -> Option<Vec<Write<'_>>> {
     fn bytes<'a>(packed: &mut &'a [u8], limit: usize) -> Option<&'a [u8]> {
         let length = u32::from_le_bytes(packed.split_off(..4)?.try_into().ok()?) as usize;
         packed.split_off(..length).filter(|_| length <= limit)

@@ -16,7 +16,7 @@ mod tables;
 mod tags;
 mod validate;
 
-pub use self::applier::{Applier, PluginFailure, RUN_BYTES};
+pub use self::applier::{Applier, PluginFailure, RUN_BYTES, unpack_writes};
 pub use self::contract::state::View as StateView;
 pub use self::contract::types::{
     ActionRow, Block, Context, GraphBatch, GraphField, GraphValue, Network, Request, Response,

@@ -1,18 +1,18 @@
 //! The baselines that need the host's insides: the same handlers built natively,
 //! their writes alone, and a scan of all text.
 
-use std::cell::RefCell;
 use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memo_index::WriteBuffer;
+use memo_plugin::Memo;
 use memo_plugin::contract::{self, Network, Range, Row, View};
 use memo_plugin::decoder::Txid;
 use memo_plugin::index::entries::ENTRIES;
 use memo_plugin::index::search::Term;
+use memo_plugin::run::apply_run;
 use memo_plugin::store::{Reader, Store};
-use memo_plugin::{Memo, Plugin};
 use memo_primitives::{KeptBlock, KeyRange};
 use memo_sandbox::{self as sandbox, Applier, RUN_BYTES, Sandbox};
 use memo_store::{BATCH_BYTES, BlockWrites, Committer, Draft, Layer, Stack, StateIdentity};
@@ -22,25 +22,26 @@ use crate::built_in::BUILT_IN;
 use crate::table::{Table, Target};
 
 pub struct Baselines {
+    /// Through the memtable.
     pub writing: Duration,
+    /// As a replay does it.
+    pub ingesting: Duration,
     pub scanning: Duration,
     pub raw_bytes: usize,
 }
 
 /// The host's own store, with no sandbox in between.
-struct Native {
-    under: Stack,
-    written: RefCell<Layer>,
-}
+struct Native(Stack);
 
-/// `host` must be stopped.
-pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
+/// Of the blocks up to `height`. `host` must be stopped.
+pub fn measure(table: &mut Table, (host, height): (&Host, u32), absent: &str) -> Baselines {
     let archive = memo_store::Store::open(&host.data_dir().join("db"))
         .unwrap()
         .archive
         .chain()
         .unwrap()
         .unwrap();
+    let archive = archive.ending_at(archive.at(height).unwrap()).unwrap();
     let sandbox = Sandbox::new(BUILT_IN, &host.data_dir().join("compiled")).unwrap();
     let plugin = sandbox.load_built_in().unwrap();
     let identity = StateIdentity {
@@ -121,13 +122,28 @@ pub fn measure(table: &mut Table, host: &Host, absent: &str) -> Baselines {
     drop(state);
 
     let (generation, database) = fresh("written");
-    let batches: Vec<Vec<_>> = batches.iter().map(|it| it.sorted().collect()).collect();
-    let started = Instant::now();
-    for batch in batches {
-        database.commit(&generation, batch).unwrap();
+    let sorted: Vec<Vec<_>> = batches.iter().map(|it| it.sorted().collect()).collect();
+    let (mut writing, mut ingesting) = (Duration::ZERO, Duration::ZERO);
+    for batch in sorted {
+        timed(&mut writing, || {
+            database.commit(&generation, batch).unwrap()
+        });
     }
+    drop(database);
+    let (generation, database) = fresh("ingested");
+    let mut state = Committer::open(database, generation).unwrap();
+    for batch in batches {
+        // It fills a batch, which is written while the next is copied.
+        timed(&mut ingesting, || {
+            state
+                .add(archive.tip().unwrap(), Arc::new(BlockWrites::Memory(batch)))
+                .unwrap()
+        });
+    }
+    timed(&mut ingesting, || state.finish().unwrap());
     Baselines {
-        writing: started.elapsed(),
+        writing,
+        ingesting,
         scanning,
         raw_bytes,
     }
@@ -140,27 +156,19 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// As a run, like the other side.
 fn apply_natively(under: Stack, transactions: Vec<contract::Transaction>) -> Layer {
-    let store = Native {
-        under,
-        written: RefCell::default(),
-    };
-    for transaction in transactions {
-        let writes = Memo::apply(&store, Network::Regtest, &transaction);
-        let written = &mut store.written.borrow_mut();
-        (writes.iter()).for_each(|write| written.insert(&write.key, write.value.as_deref()));
-    }
-    store.written.into_inner()
+    let packed = apply_run::<Memo>(&Native(under), Network::Regtest, &transactions);
+    let (writes, mut layer) = (sandbox::unpack_writes(&packed).unwrap(), Layer::default());
+    layer.reserve(writes.len(), packed.len());
+    writes
+        .into_iter()
+        .for_each(|(key, value)| layer.insert(key, value));
+    layer
 }
 
 fn scan(under: Stack, absent: &str) -> Duration {
-    let (store, term) = (
-        Native {
-            under,
-            written: RefCell::default(),
-        },
-        Term::new(absent).unwrap(),
-    );
+    let (store, term) = (Native(under), Term::new(absent).unwrap());
     let started = Instant::now();
     let mut entries = Reader::new(&store, View::Confirmed)
         .under(&ENTRIES, &())
@@ -189,7 +197,7 @@ fn for_native(transaction: &sandbox::Transaction) -> contract::Transaction {
 
 impl Store for Native {
     fn get(&self, _: View, key: &[u8]) -> Option<Vec<u8>> {
-        self.under.get(&self.written.borrow(), key).unwrap()
+        self.0.get(&Layer::default(), key).unwrap()
     }
 
     fn scan(&self, _: View, range: &Range) -> Vec<Row> {
@@ -200,15 +208,13 @@ impl Store for Native {
             limit: range.limit,
         };
         let mut rows = Vec::new();
-        let scanned = self
-            .under
-            .scan(&self.written.borrow(), &keys, |key, value| {
-                rows.push(Row {
-                    key: key.into(),
-                    value: value.into(),
-                });
-                Ok(())
+        let scanned = self.0.scan(&Layer::default(), &keys, |key, value| {
+            rows.push(Row {
+                key: key.into(),
+                value: value.into(),
             });
+            Ok(())
+        });
         scanned.map(|()| rows).unwrap()
     }
 

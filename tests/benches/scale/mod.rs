@@ -50,6 +50,7 @@ pub fn measure(table: &mut Table) {
     let swaps = swap(&whole.host);
     swap(&tenth.host);
     println!("  after two swaps: {:.0} MB", peak_memory(&whole.host));
+    let height = whole.node.height();
     mine_blocks_of_posts(&mut whole, actions, &language);
     mine_blocks_of_posts(&mut tenth, actions / 10, &language);
     let memory = [&whole, &tenth].map(|loaded| peak_memory(&loaded.host));
@@ -57,10 +58,13 @@ pub fn measure(table: &mut Table) {
     let starts = [(); 3].map(|()| restart(&mut whole.host));
     let start_after_kill = restart_after_kill(&mut whole.host);
     whole.host.stop();
-    let baselines = handlers::measure(table, &whole.host, &searches.absent_term);
+    let baselines = handlers::measure(table, (&whole.host, height), &searches.absent_term);
 
     (table.add("Replay, as in a swap", "s", [swaps.replay.as_secs_f64()]))
         .beside("Writing its keys", [baselines.writing.as_secs_f64()])
+        .target(Target::RatioAtMost(1.5));
+    (table.add("The same", "s", [swaps.replay.as_secs_f64()]))
+        .beside("Ingesting its keys", [baselines.ingesting.as_secs_f64()])
         .target(Target::RatioAtMost(1.5));
     let per_mainnet = swaps.replay.as_secs_f64() * MAINNET_ACTIONS as f64 / actions as f64;
     (table.add("Replay, per 3 million actions", "s", [per_mainnet])).target(Target::AtMost(30.0));
@@ -184,7 +188,7 @@ fn swap(host: &Host) -> Swaps {
     }
 }
 
-/// Two in a row, of 31 MB at the full size, and then enough blocks to make them final.
+/// Two in a row, of 33 MB at the full size, and then enough blocks to make them final.
 fn mine_blocks_of_posts(Loaded { host, node }: &mut Loaded, actions: usize, language: &Language) {
     let mut chain = ChainBuilder::on_top_of(node.blocks(), 2);
     node.connect(chain.tip());

@@ -1,5 +1,6 @@
 //! The events that a client has missed, made as it reads them.
 
+use std::mem;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,6 +14,8 @@ use super::plan::{self, Plan, PlanItem};
 use super::renderer::EventRenderer;
 use super::retractions::RetractionSource;
 use crate::view::View;
+
+const PIECES_AHEAD: usize = 32;
 
 pub struct CatchUp {
     plan: Plan,
@@ -58,12 +61,27 @@ impl CatchUp {
         if let Some(frames) = self.shared_frames() {
             return frames;
         }
+        let mut plan = mem::take(&mut self.plan);
+        let (frames, mut is_shared) = self.render(&mut plan);
+        // Otherwise a crowd would move in step, and each of it would wait its turn for each piece.
+        if let Some(PlanItem::Pend(pending)) = plan.front() {
+            let mut ahead = Plan::from([PlanItem::Pend(pending.clone())]);
+            for _ in 0..PIECES_AHEAD {
+                is_shared = is_shared && self.render(&mut ahead).1;
+            }
+        }
+        self.plan = plan;
+        frames
+    }
+
+    /// Also returns whether they were kept for other subscribers.
+    fn render(&self, plan: &mut Plan) -> (Arc<Frames>, bool) {
         let view = &self.renderer.view;
-        let (first, block_list_version) = (self.next_pending(), view.block_list.version());
-        let mut frames = self.renderer.render(&mut self.plan);
+        let (first, block_list_version) = (next_pending(plan), view.block_list.version());
+        let mut frames = self.renderer.render(plan);
         // The last piece is not shared, since it grows.
-        let Some((first, end)) = first.zip(self.next_pending()) else {
-            return Arc::new(frames);
+        let Some((first, end)) = first.zip(next_pending(plan)) else {
+            return (Arc::new(frames), false);
         };
         frames.join();
         let frames = Arc::new(frames);
@@ -72,14 +90,13 @@ impl CatchUp {
             end,
             frames: frames.clone(),
         };
-        self.shared.keep(piece, view, block_list_version);
-        frames
+        (frames, self.shared.keep(piece, view, block_list_version))
     }
+}
 
-    fn next_pending(&self) -> Option<usize> {
-        match self.plan.front()? {
-            PlanItem::Pend(pending) => Some(pending.next),
-            _ => None,
-        }
+fn next_pending(plan: &Plan) -> Option<usize> {
+    match plan.front()? {
+        PlanItem::Pend(pending) => Some(pending.next),
+        _ => None,
     }
 }

@@ -57,16 +57,17 @@ impl PendingPieces {
         (piece.end <= view.pending.shown.len()).then(|| piece.clone())
     }
 
-    /// `block_list_version` is from before the piece was made.
-    pub fn keep(&self, piece: Piece, view: &View, block_list_version: u64) {
+    /// `block_list_version` is from before the piece was made. Returns whether it is kept.
+    pub fn keep(&self, piece: Piece, view: &View, block_list_version: u64) -> bool {
         let mut kept = self.0.lock();
-        if kept.fits(view)
+        let is_next = kept.fits(view)
             && kept.block_list_version == block_list_version
             && kept.pieces.last().map_or(0, |it| it.end) == piece.first
-            && kept.bytes < KEPT_BYTES
-        {
+            && kept.bytes < KEPT_BYTES;
+        if is_next {
             kept.bytes += piece.frames.bytes();
             kept.pieces.push(piece);
         }
+        is_next
     }
 }

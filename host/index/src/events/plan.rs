@@ -41,6 +41,7 @@ pub enum PlanItem {
 }
 
 /// Walks a list that it shares with the view, since each new subscriber has one.
+#[derive(Clone)]
 pub struct Pending {
     list: imbl::Vector<Arc<ShownTransaction>>,
     pub next: usize,

@@ -216,8 +216,9 @@ impl Rpc {
         }
         let _lock = self.lock_if_large(&body);
 
-        let json = read_whole(body).map_err(|error| self.unreadable(error))?;
-        let mut replies = parse(json).map_err(|error| self.unreadable(error))?;
+        let reserved = bytes.min(RESERVED_LIMIT) as usize;
+        let mut replies = parse(&mut body.into_reader(), reserved, params.len())
+            .map_err(|error| self.unreadable(error))?;
 
         replies.sort_by_key(|reply| reply.id);
         if !(replies.iter().map(|reply| reply.id)).eq((0..params.len()).map(Some)) {
