@@ -15,7 +15,7 @@ use crate::limits::{self, Budget};
 use crate::plugin::Plugin;
 use crate::state::{StateWriter, Write};
 
-/// A run ends after this many bytes of transactions. Memo's take about a quarter of a run's budget.
+/// A run ends after this many bytes of transactions.
 pub const RUN_BYTES: usize = 192 << 10;
 
 type Writes = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
@@ -157,7 +157,10 @@ impl<'a> Applier<'a> {
     fn check(&mut self, run: Vec<Transaction>, writes: &[Write]) -> Result<()> {
         let owned = |(key, value): Write| (Vec::from(key), value.map(Vec::from));
         let (first, mut expected) = (txid_of(&run[0]), Writes::new());
-        self.apply_singly(run, |write| expected.extend([owned(write)]))?;
+        // Each with an instance of its own, which remembers nothing.
+        for transaction in run {
+            self.apply_singly([transaction], |write| expected.extend([owned(write)]))?;
+        }
         let mut given = Writes::new();
         given.extend(writes.iter().copied().map(owned));
         ensure!(

@@ -94,7 +94,9 @@ impl Backups {
 
     fn fill_backup(&self, draft: &Path) -> Result<()> {
         folder::create_private(draft)?;
+        let alone = self.0.listing_tables.lock();
         Checkpoint::new(&self.0.db)?.create_checkpoint(draft.join(DATABASE))?;
+        drop(alone);
         self.0.check_checkpoint(&draft.join(DATABASE))?;
         folder::write_format(draft)?;
         let mut checksums = File::create(draft.join(CHECKSUMS))?;

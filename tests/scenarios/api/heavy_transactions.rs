@@ -2,7 +2,7 @@
 //! One that did not would stop the host short of the tip.
 
 use memo_testkit::script::{self, wire};
-use memo_testkit::{Account, ChainBuilder, Host, Txid};
+use memo_testkit::{Account, ChainBuilder, Host, SimNode, Txid};
 
 use crate::support::{POST, SET_NAME, alice, record, serve};
 
@@ -36,6 +36,18 @@ fn fill(
     let txid = tx.send();
     chain.mine();
     (txid, count - first.len() as u32)
+}
+
+/// With `--nocapture` it prints the largest share of fuel, as `docs/index.md` has them.
+fn indexed(node: &SimNode) -> Host {
+    let host = Host::synced(node);
+    let report = host.run(&["plugin", "check", "--built-in"]);
+    let share = report
+        .text()
+        .lines()
+        .find(|it| it.contains("the costliest"));
+    println!("{:?}: {}", std::thread::current().name(), share.unwrap());
+    host
 }
 
 fn numbered<const LENGTH: usize>(number: u32) -> [u8; LENGTH] {
@@ -72,7 +84,7 @@ fn a_megabyte_of_likes_and_payees() {
     let crowded = [8, 11_000]
         .map(|likes| fill(&mut chain, &(0..likes).map(like).collect::<Vec<_>>(), payee).0);
     let node = serve(&chain);
-    let host = Host::synced(&node);
+    let host = indexed(&node);
     for txid in crowded {
         assert!(record(&host, "like", txid).is_some());
     }
@@ -104,7 +116,7 @@ fn a_megabyte_of_each_repeatable_action() {
     });
     let (rejected, rejections) = fill(&mut chain, &[], |_| vec![0x6a, 0x02, 0x6d]);
     let node = serve(&chain);
-    let host = Host::synced(&node);
+    let host = indexed(&node);
 
     assert_eq!(account(&host)["counts"]["following"], follows);
     assert_eq!(host.json("/topics")["pagination"]["total"], topics);
@@ -126,7 +138,7 @@ fn a_megabyte_of_text_burdens_no_later_transaction() {
     chain.memo(&Account::new(1), LIKE, &[&wire(post)]);
     chain.mine();
     let node = serve(&chain);
-    let host = Host::synced(&node);
+    let host = indexed(&node);
 
     assert_eq!(account(&host)["name"], "Alice");
     let shown = host.json(&format!("/v1/posts/{post}"));
@@ -147,7 +159,7 @@ fn a_megabyte_of_the_texts_that_are_hardest_to_fold() {
         chain.memo(&alice(), SET_NAME, &[b"Alice"]);
         chain.mine();
     }
-    let host = Host::synced(&serve(&chain));
+    let host = indexed(&serve(&chain));
     assert_eq!(account(&host)["counts"]["posts"], 2);
 }
 
@@ -171,7 +183,7 @@ fn one_small_transaction_can_close_a_search_shard_of_every_corpus() {
     smallest.memo(SET_NAME, &[b""]).no_change().send();
     chain.mine();
     let node = serve(&chain);
-    let host = Host::synced(&node);
+    let host = indexed(&node);
 
     for (what, seed) in [("topics", 7), ("posts", SHARD_GROUPS + 7), ("people", 0)] {
         let term = super::told::escaped(str::from_utf8(&noise(seed, 20)).unwrap());

@@ -171,6 +171,12 @@ fn a_proxy_keeps_only_lists_that_name_nobody_and_only_if_it_is_allowed() {
     host.restart();
     host.wait_for_tip(&node);
 
+    let control = |url| host.get(url).header("cache-control").map(String::from);
+    assert_eq!(
+        control("/v1/polls").unwrap(),
+        "public, max-age=0, s-maxage=60"
+    );
+
     let address = format!("127.0.0.1:{}", free_port());
     let proxy = Host::at(&format!("http://{address}"));
     let site = format!(

@@ -15,6 +15,8 @@ use super::{
 };
 use crate::http::{Outcome, Query, json};
 
+const LONGEST_SHARED_SECONDS: u32 = 60;
+
 pub type Answer = fn(&Query) -> Outcome;
 
 pub struct Route {
@@ -55,8 +57,9 @@ fn answer<T: Serialize>(
 fn shared_cache_seconds(query: &Query, parameters: &[Parameter]) -> Option<u32> {
     let takes = |wanted: Parameter| parameters.iter().any(|it| it.name == wanted.name);
     let is_anonymous = takes(VIEWER) && query.get(VIEWER.name).is_none();
-    let seconds = query.setting("SHARED_CACHE_SECONDS")?.parse().ok()?;
-    (seconds > 0 && is_anonymous && !takes(ADDRESS) && !takes(TXID)).then_some(seconds)
+    let is_general = ![ADDRESS, TXID, sales::SELLER].into_iter().any(takes);
+    let seconds: u32 = query.setting("SHARED_CACHE_SECONDS")?.parse().ok()?;
+    (seconds > 0 && is_anonymous && is_general).then_some(seconds.min(LONGEST_SHARED_SECONDS))
 }
 
 pub fn is_feed(parameters: &[Parameter]) -> bool {

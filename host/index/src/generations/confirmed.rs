@@ -181,8 +181,9 @@ impl ConfirmedState {
     fn apply_blocks(&mut self, chain: &Chain, mut is_over: impl FnMut(u32) -> bool) -> Result<()> {
         let joins = self.plugin.takes_runs;
         match self.apply_runs(chain, joins, &mut is_over) {
-            // Again block by block, to get as far as the one that fails.
-            Err(_) if joins => {
+            // Again block by block, to get as far as the one that fails. A check must not, since a
+            // fresh instance may pass it.
+            Err(_) if joins && !self.is_checking => {
                 self.commit(Committer::finish)?;
                 self.apply_runs(chain, false, &mut is_over)
             }

@@ -144,6 +144,7 @@ impl Publisher {
                 }
             };
             self.note_published(&view, applied.ok().flatten());
+            view.pending.prepare_for_scans();
         }
         let deadline = self.held.as_ref().map(|held| held.deadline);
         deadline.map_or(Duration::MAX, |at| {

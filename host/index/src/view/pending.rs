@@ -63,6 +63,11 @@ impl PendingLayer {
             .collect()
     }
 
+    /// Does now what the first scan would wait for.
+    pub fn prepare_for_scans(&self) {
+        self.first.prepare_for_scans();
+    }
+
     pub fn on(&self, confirmed: Stack) -> Stack {
         (confirmed.under(self.first.clone())).under(Arc::new(self.later.clone()))
     }

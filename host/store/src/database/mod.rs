@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use borsh::BorshDeserialize;
+use parking_lot::Mutex;
 use rocksdb::{
     BoundColumnFamily, Cache, ColumnFamilyDescriptor, DB, Options, ReadOptions, WriteBatch,
 };
@@ -32,6 +33,9 @@ pub struct Database {
     pub db: DB,
     cache: Cache,
     pub damage: Damage,
+    /// Held by a checkpoint and by an ingestion. A checkpoint lists the tables before it copies the
+    /// log, so it could otherwise have a cursor without its table.
+    pub listing_tables: Mutex<()>,
 }
 
 impl Database {
@@ -63,6 +67,7 @@ impl Database {
             db,
             cache,
             damage: Damage::new(path),
+            listing_tables: Mutex::new(()),
         })
     }
 

@@ -34,7 +34,7 @@ impl State {
             database.write_synced(self.revision_batch(generation)?)?;
             let mut options = IngestExternalFileOptions::default();
             options.set_move_files(true);
-            let family = database.family(&name)?;
+            let (family, _alone) = (database.family(&name)?, database.listing_tables.lock());
             (database.db)
                 .ingest_external_file_cf_opts(&family, &options, vec![&path])
                 .map_err(|error| database.damage.write_failed(error))
@@ -67,7 +67,8 @@ impl State {
         table.finish().map_err(failed)?;
         // RocksDB has dropped it from the system's cache, and handlers are about to read it at random.
         // This way the kernel reads it back with no copy.
-        io::copy(&mut File::open(path)?, &mut File::create("/dev/null")?)?;
+        let sink = File::options().write(true).open("/dev/null");
+        let _ = sink.and_then(|mut sink| io::copy(&mut File::open(path)?, &mut sink));
         Ok(())
     }
 }

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use borsh::{BorshDeserialize, BorshSerialize};
+use itertools::Itertools;
 use memo_primitives::{BlockId, Prefixes};
 use rocksdb::WriteBatch;
 
@@ -72,8 +73,11 @@ impl State {
             Err(_) if self.is_damaged(id) => None,
             ingested => ingested?,
         };
-        let record = ingested.or(self.0.db.get(family_name(id))?);
-        let generation: Option<Generation> = record.as_deref().map(decode).transpose()?;
+        let records = [ingested, self.0.db.get(family_name(id))?];
+        let records = records.iter().flatten().map(|it| decode::<Generation>(it));
+        // An older binary goes on from the ordinary record, and leaves the other behind.
+        let generation = records
+            .process_results(|all| all.max_by_key(|it| it.cursor.map(|block| block.height)))?;
         let revision = self
             .0
             .repair_record(family_name(id).as_bytes())?

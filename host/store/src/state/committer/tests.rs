@@ -112,6 +112,23 @@ fn a_crash_after_an_ingestion_loses_no_cursor_and_leaves_no_file() {
 }
 
 #[test]
+fn the_cursor_of_a_binary_that_ingests_nothing_is_taken_up() {
+    let (_folder, state, generation) = testing::empty_state();
+    ingest(
+        &mut Committer::open(state.clone(), generation.clone()).unwrap(),
+        7,
+    );
+    let (id, cursor) = (generation.id, Some(block(9)));
+    let record = borsh::to_vec(&Generation {
+        cursor,
+        ..generation
+    })
+    .unwrap();
+    state.0.put(family_name(id), record).unwrap();
+    assert_eq!(state.generation(id).unwrap().unwrap().cursor, cursor);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_table_that_finds_the_disk_full_is_forgotten_and_can_be_written_later() {
     let (folder, state, generation) = testing::empty_state();
