@@ -26,8 +26,7 @@ const GROUPS: Table<(Corpus, [u8; 4]), Vec<Position>> = Table::new(0x31, "search
 const FILTERS: Table<(Corpus, [u8; 4]), Filter> = Table::new(0x32, "search filter");
 /// By pack and shard, so that one scan reads a bit of many shards. One that would be all zeros is
 /// left out.
-const SLICES: Table<((Corpus, [u8; 2]), [u8; 4]), [Slice; PACK_SLICES]> =
-    Table::new(0x33, "search slice");
+const SLICES: Table<(Pack, [u8; 4]), [Slice; PACK_SLICES]> = Table::new(0x33, "search slice");
 /// A part of every slice of the newest shard, made early to spread the work.
 const BANDS: Table<(Corpus, u32), Vec<u8>> = Table::new(0x34, "search band");
 
@@ -44,6 +43,8 @@ const SHARDS_AT_ONCE: u32 = 256;
 
 const SLICE_WORDS: usize = SHARD_GROUPS as usize / 64;
 
+/// A corpus, and the number of some neighbouring bits.
+type Pack = (Corpus, [u8; 2]);
 type Slice = [u8; SLICE_WORDS * 8];
 
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
