@@ -11,7 +11,7 @@ use crate::backups::Backups;
 use crate::database::{Database, damage};
 use crate::hidden::Hidden;
 use crate::plugins::Plugins;
-use crate::state::{State, remove_unfinished_tables};
+use crate::state::State;
 use crate::watch::StorageWatch;
 
 /// Its clones share one database.
@@ -34,10 +34,9 @@ pub struct DiskUse {
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
         let database = Database::open(path)?;
-        remove_unfinished_tables(path)?;
         Ok(Self {
             archive: Archive::new(database.clone()),
-            state: State(database.clone()),
+            state: State::open(database.clone())?,
             plugins: Plugins(database.clone()),
             backups: Backups(database.clone()),
             hidden: Hidden(database.clone()),

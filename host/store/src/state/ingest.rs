@@ -74,7 +74,7 @@ impl State {
 }
 
 /// A crash may leave one, even as a second name of a table that was ingested.
-pub(crate) fn remove_unfinished_tables(folder: &Path) -> Result<()> {
+pub(super) fn remove_unfinished_tables(folder: &Path) -> Result<()> {
     for file in fs::read_dir(folder)? {
         let path = file?.path();
         if path.extension().is_some_and(|it| it == EXTENSION) {

@@ -28,7 +28,6 @@ pub use self::committer::{BATCH_BYTES, Committer};
 pub use self::compaction::Compactor;
 pub use self::draft::{BlockWrites, Draft};
 use self::ingest::RECORD_KEY;
-pub(crate) use self::ingest::remove_unfinished_tables;
 pub use self::layer::Layer;
 pub use self::overlay::{SharedLayer, Write};
 pub use self::row_cache::RowCache;
@@ -63,6 +62,11 @@ pub struct Generation {
 pub struct State(pub(crate) Arc<Database>);
 
 impl State {
+    pub(crate) fn open(database: Arc<Database>) -> Result<Self> {
+        ingest::remove_unfinished_tables(database.db.path())?;
+        Ok(Self(database))
+    }
+
     /// `None` if it has been dropped.
     pub fn generation(&self, id: u32) -> Result<Option<Generation>> {
         let Ok(family) = self.0.family(&family_name(id)) else {

@@ -5,10 +5,10 @@ use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 
 use super::*;
+use crate::database::Database;
 use crate::database::families::family_name;
 use crate::state::ingest::RECORD_KEY;
 use crate::state::{Draft, testing};
-use crate::store::Store;
 
 fn block(height: u32) -> BlockId {
     let hash = BlockHash::all_zeros();
@@ -93,7 +93,7 @@ fn a_crash_after_an_ingestion_loses_no_cursor_and_leaves_no_file() {
     fs::write(path.join("state-1.incoming"), "table").unwrap();
     drop((committer, state));
 
-    let state = Store::open(&path).unwrap().state;
+    let state = State::open(Database::open(&path).unwrap()).unwrap();
     let stored = state.generation(id).unwrap().unwrap();
     assert_eq!(stored.cursor, Some(block(7)));
     assert!(!path.join("state-1.incoming").exists());
