@@ -145,8 +145,8 @@ pub trait Plugin {
         batch.into_writes()
     }
 
-    /// Whether [`Self::apply`] may be given many blocks in one instance, which is about twice as
-    /// quick. It must then remember nothing between transactions, and should not scan.
+    /// Whether [`Self::apply`] may be given many blocks in one instance, which is quicker.
+    /// It must then remember nothing between transactions, and should not scan.
     fn takes_runs() -> bool {
         false
     }

@@ -39,6 +39,12 @@ impl Stage {
         "fetch", "resolve", "archive", "read", "apply", "commit", "mempool", "announce", "query",
     ];
 
+    /// As [`Self::time`], with `queued` in the stage's queue meanwhile.
+    pub fn run<T>(self, queued: usize, work: impl FnOnce() -> T) -> T {
+        let _queued = self.queue(queued);
+        self.time(work)
+    }
+
     /// Counts `work` as the stage's own time.
     pub fn time<T>(self, work: impl FnOnce() -> T) -> T {
         self.count(&METRICS.stage_seconds, work)

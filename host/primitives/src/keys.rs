@@ -1,6 +1,12 @@
-//! A scan of a plugin's keys, as the sandbox asks for it and the store answers it.
+//! Scans of a plugin's keys and writes to them, as the sandbox asks for them and the store answers.
 
 use std::ops::Bound;
+
+/// The longest that a plugin may write.
+pub const KEY_BYTES: usize = 1024;
+
+/// A key and its value. `None` deletes the key.
+pub type Write<'a> = (&'a [u8], Option<&'a [u8]>);
 
 pub struct KeyRange<'a> {
     pub start: &'a [u8],

@@ -10,7 +10,7 @@ mod transaction;
 mod unresolved;
 
 pub use self::block::{BlockId, KeptBlock, KeptTransaction};
-pub use self::keys::KeyRange;
+pub use self::keys::{KEY_BYTES, KeyRange, Write};
 pub use self::origin::{Origin, Prefixes};
 pub use self::rank::ranks;
 pub use self::token::locking_script;

@@ -6,6 +6,7 @@ use std::{iter, mem};
 
 use anyhow::{Context, Result, ensure};
 use memo_health::METRICS;
+use memo_primitives::Write;
 use wasmtime::Store;
 use wasmtime::component::Func;
 
@@ -13,7 +14,7 @@ use crate::contract::{self, Network, Transaction};
 use crate::imports::{Access, Imports};
 use crate::limits::{self, Budget};
 use crate::plugin::Plugin;
-use crate::state::{StateWriter, Write};
+use crate::state::StateWriter;
 
 /// A run ends after this many bytes of transactions.
 pub const RUN_BYTES: usize = 192 << 10;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use bitcoin::Txid;
 use bitcoin::hashes::Hash;
-use memo_primitives::KeyRange;
+use memo_primitives::{KeyRange, Write};
 use wasmtime::{Error, ResourceLimiter, Result, bail, ensure};
 
 use crate::contract::state::{Range, Row, View};
 use crate::contract::{Transaction, archive, features, state, types};
 use crate::limits::{self, Budget, Exhausted};
-use crate::state::{StateReader, StateWriter, Write};
+use crate::state::{StateReader, StateWriter};
 
 /// As many as RocksDB reads together. They are charged for before more are read.
 const KEYS_AT_ONCE: usize = 32;

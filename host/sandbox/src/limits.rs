@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+pub use memo_primitives::KEY_BYTES;
 
 use crate::contract::types::{Event, Response, Subscription};
 use crate::reservation::Reservation;
@@ -11,7 +12,6 @@ pub const FILE_BYTES: usize = 16 << 20;
 pub const MEMORY_BYTES: usize = 512 << 20;
 pub const STACK_BYTES: usize = 512 << 10;
 pub const TABLE_ELEMENTS: usize = 20_000;
-pub const KEY_BYTES: usize = 1024;
 pub const VALUE_BYTES: usize = 4 << 20;
 pub const SCAN_ROWS: u32 = 10_000;
 const REPLY_BYTES: usize = 64 << 20;

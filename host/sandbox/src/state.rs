@@ -4,16 +4,13 @@ use std::any::Any;
 
 use anyhow::Result;
 use bitcoin::Txid;
-use memo_primitives::KeyRange;
+use memo_primitives::{KeyRange, Write};
 
 use crate::contract::state::View;
 use crate::contract::types::Transaction;
 
 /// Takes a key and its value. An error ends the scan.
 pub type EachRow<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Result<()>;
-
-/// A key and its value. `None` deletes the key.
-pub type Write<'a> = (&'a [u8], Option<&'a [u8]>);
 
 /// An error from these methods is the host's, and is never held against the plugin.
 pub trait StateReader: Send + Sync {

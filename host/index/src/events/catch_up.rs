@@ -1,6 +1,5 @@
 //! The events that a client has missed, made as it reads them.
 
-use std::mem;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -61,37 +60,42 @@ impl CatchUp {
         if let Some(frames) = self.shared_frames() {
             return frames;
         }
-        let mut plan = mem::take(&mut self.plan);
-        let (frames, mut is_shared) = self.render(&mut plan);
+        let render = |plan: &mut Plan| render_and_share(&self.renderer, &self.shared, plan);
+        let (frames, is_shared) = render(&mut self.plan);
         // Otherwise a crowd would move in step, and each of it would wait its turn for each piece.
-        if let Some(PlanItem::Pend(pending)) = plan.front() {
+        if is_shared && let Some(PlanItem::Pend(pending)) = self.plan.front() {
             let mut ahead = Plan::from([PlanItem::Pend(pending.clone())]);
             for _ in 0..PIECES_AHEAD {
-                is_shared = is_shared && self.render(&mut ahead).1;
+                if !render(&mut ahead).1 {
+                    break;
+                }
             }
         }
-        self.plan = plan;
         frames
     }
+}
 
-    /// Also returns whether they were kept for other subscribers.
-    fn render(&self, plan: &mut Plan) -> (Arc<Frames>, bool) {
-        let view = &self.renderer.view;
-        let (first, block_list_version) = (next_pending(plan), view.block_list.version());
-        let mut frames = self.renderer.render(plan);
-        // The last piece is not shared, since it grows.
-        let Some((first, end)) = first.zip(next_pending(plan)) else {
-            return (Arc::new(frames), false);
-        };
-        frames.join();
-        let frames = Arc::new(frames);
-        let piece = Piece {
-            first,
-            end,
-            frames: frames.clone(),
-        };
-        (frames, self.shared.keep(piece, view, block_list_version))
-    }
+/// Also returns whether they were kept for other subscribers.
+fn render_and_share(
+    renderer: &EventRenderer,
+    shared: &PendingPieces,
+    plan: &mut Plan,
+) -> (Arc<Frames>, bool) {
+    let view = &renderer.view;
+    let (first, block_list_version) = (next_pending(plan), view.block_list.version());
+    let mut frames = renderer.render(plan);
+    // The last piece is not shared, since it grows.
+    let Some((first, end)) = first.zip(next_pending(plan)) else {
+        return (Arc::new(frames), false);
+    };
+    frames.join();
+    let frames = Arc::new(frames);
+    let piece = Piece {
+        first,
+        end,
+        frames: frames.clone(),
+    };
+    (frames, shared.keep(piece, view, block_list_version))
 }
 
 fn next_pending(plan: &Plan) -> Option<usize> {

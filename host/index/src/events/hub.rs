@@ -161,8 +161,9 @@ impl Hub {
             let frames = sent.map(|sent| {
                 let retractions = RetractionSource::between(&sent, view.clone());
                 let renderer = EventRenderer::new(retractions, context(&view));
-                let _queued = Stage::Announce.queue((view.serial - sent.serial) as usize);
-                Stage::Announce.time(|| render(&sent, &renderer, &mut held))
+                Stage::Announce.run((view.serial - sent.serial) as usize, || {
+                    render(&sent, &renderer, &mut held)
+                })
             });
             // Under one lock, so that whoever joins gets all of the change or none of it.
             let mut state = self.state.lock();

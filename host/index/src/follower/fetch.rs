@@ -108,9 +108,9 @@ impl Prefetch {
             let (mean_bytes, window) = (self.mean_bytes, self.window.clone());
             let asked = heights.clone();
             let work = move || {
-                let _queued = Stage::Fetch.queue(asked.len());
-                Stage::Fetch
-                    .time(|| fetch(&*source, &prefixes, asked, mean_bytes, window.as_deref()))
+                Stage::Fetch.run(asked.len(), || {
+                    fetch(&*source, &prefixes, asked, mean_bytes, window.as_deref())
+                })
             };
             let worker = thread::Builder::new()
                 .name("fetch".into())

@@ -314,14 +314,15 @@ impl Follower {
                 transactions += scanned.transaction_count;
                 blocks.push(block);
             }
-            let queued = Stage::Resolve.queue(blocks.len());
-            Stage::Resolve.time(|| spent::fill(&mut blocks, &chain, &*self.source))?;
-            drop(queued);
+            Stage::Resolve.run(blocks.len(), || {
+                spent::fill(&mut blocks, &chain, &*self.source)
+            })?;
             if self.shutdown.is_requested() {
                 return Err(SourceError::Stopping.into());
             }
-            let _queued = Stage::Archive.queue(blocks.len());
-            chain = Stage::Archive.time(|| self.store.archive.extend_chain(&chain, &blocks))?;
+            chain = Stage::Archive.run(blocks.len(), || {
+                self.store.archive.extend_chain(&chain, &blocks)
+            })?;
             note_archived(&blocks, transactions);
             let is_far = end - chain.next_height() > CATCHING_UP_BLOCKS;
             if is_far && notified.elapsed() >= NOTIFY_INTERVAL {

@@ -72,7 +72,6 @@ fn send_pieces(
 ) {
     let mut parts = chain.parts_from(first, RUN_BYTES);
     let mut next_piece = || {
-        let _queued = Stage::Read.queue(1);
         let (mut transactions, mut bytes) = (Vec::new(), 0);
         for (part, blocks) in parts.by_ref().zip(1..) {
             let (mut block, has_more) = part?;
@@ -89,7 +88,7 @@ fn send_pieces(
         }
         Ok(None)
     };
-    while let Some(piece) = Stage::Read.time(&mut next_piece).transpose() {
+    while let Some(piece) = Stage::Read.run(1, &mut next_piece).transpose() {
         let has_failed = piece.is_err();
         if sender.send(piece).is_err() || has_failed {
             return;

@@ -111,8 +111,7 @@ impl Mempool {
 
         let new = self.transactions[self.applied..].to_vec();
         if !new.is_empty() {
-            let _queued = Stage::Mempool.queue(new.len());
-            Stage::Mempool.time(|| self.apply_or_set_aside(confirmed, &new))?;
+            Stage::Mempool.run(new.len(), || self.apply_or_set_aside(confirmed, &new))?;
         }
         // A rebuild applies old transactions again, and they are no news.
         let noticed = new

@@ -26,9 +26,13 @@ pub fn json<T: DeserializeOwned>(
     bytes: usize,
     _: usize,
 ) -> io::Result<Vec<Reply<T>>> {
-    let mut json = Vec::with_capacity(bytes);
-    body.read_to_end(&mut json)?;
-    Ok(serde_json::from_slice(&json)?)
+    Ok(serde_json::from_slice(&read_whole(body, bytes)?)?)
+}
+
+pub fn read_whole(body: &mut dyn Read, reserved: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(reserved);
+    body.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// For results that are hex. They are decoded as they arrive, so that a large block takes its own

@@ -1,7 +1,7 @@
 //! JSON-RPC over HTTP. A call is retried until the node gives a real answer,
 //! or fails, so no caller can take an outage for "nothing there".
 
-use std::io::{self, BufReader, Read};
+use std::io::BufReader;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use ureq::http::StatusCode;
 use ureq::{Agent, Body};
 
-use super::batch_reply::{self, Parse, Reply};
+use super::batch_reply::{self, Parse, Reply, read_whole};
 use super::credentials::Credentials;
 use crate::error::{CallError, SourceError};
 
@@ -192,7 +192,8 @@ impl Rpc {
         drop(timer);
         let body = response.filter(|it| it.status().is_success())?.into_body();
         let _lock = self.lock_if_large(&body);
-        Some(each(&read_whole(body).ok()?))
+        let reserved = bytes_to_reserve(&body);
+        Some(each(&read_whole(&mut body.into_reader(), reserved).ok()?))
     }
 
     fn lock_if_large(&self, body: &Body) -> Option<MutexGuard<'_, ()>> {
@@ -216,7 +217,7 @@ impl Rpc {
         }
         let _lock = self.lock_if_large(&body);
 
-        let reserved = bytes.min(RESERVED_LIMIT) as usize;
+        let reserved = bytes_to_reserve(&body);
         let mut replies = parse(&mut body.into_reader(), reserved, params.len())
             .map_err(|error| self.unreadable(error))?;
 
@@ -343,9 +344,6 @@ impl Rpc {
     }
 }
 
-fn read_whole(body: Body) -> io::Result<Vec<u8>> {
-    let promised = body.content_length().unwrap_or(0);
-    let mut bytes = Vec::with_capacity(promised.min(RESERVED_LIMIT) as usize);
-    body.into_reader().read_to_end(&mut bytes)?;
-    Ok(bytes)
+fn bytes_to_reserve(body: &Body) -> usize {
+    body.content_length().unwrap_or(0).min(RESERVED_LIMIT) as usize
 }

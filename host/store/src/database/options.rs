@@ -17,10 +17,10 @@ const LOG_BYTES: u64 = 128 << 20;
 
 /// Compaction for a generation that is being filled. Leveled compaction takes twice as long.
 ///
-/// Handlers seldom read it, so merging waits for 64 sorted runs: at twelve, it took a third more
-/// processor time in all. Merging may get only spare processor
-/// time, so writes stall only when it is far behind. No table is rewritten for its age, because
-/// backups share the old one by a hard link. Tables are small, since a filter is built and read whole.
+/// Handlers seldom read it, so merging waits for 64 sorted runs: merging at twelve took a third more
+/// processor time than not merging at all. Merging may get only spare processor time, so writes stall
+/// only when it is far behind. No table is rewritten for its age, because backups share the old one
+/// by a hard link. Tables are small, since a filter is built and read whole.
 const WHILE_FILLING: &str = "compaction_style=kCompactionStyleUniversal;\
     target_file_size_base=16777216;ttl=0;periodic_compaction_seconds=0;\
     level0_file_num_compaction_trigger=64;\

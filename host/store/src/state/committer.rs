@@ -114,8 +114,9 @@ impl Committer {
         let (state, cache, writes) = (self.state.clone(), self.cache.clone(), batch.clone());
         let first = (self.generation.cursor).map_or(generation.start_height, |it| it.height + 1);
         let write = move || {
-            let _queued = Stage::Commit.queue((cursor.height + 1).saturating_sub(first) as usize);
-            write(&state, &generation, &writes, &cache.keys).map(|()| generation)
+            let blocks = (cursor.height + 1).saturating_sub(first) as usize;
+            Stage::Commit.run(blocks, || write(&state, &generation, &writes, &cache.keys))?;
+            Ok(generation)
         };
         let writer = thread::Builder::new().name("commit".into()).spawn(write)?;
         self.writing = Some((batch, writer));
@@ -159,7 +160,7 @@ fn write(
         }
         !is_deleted || stored.may_hold(key)
     };
-    Stage::Commit.time(|| match batch {
+    match batch {
         BlockWrites::Memory(layer) if layer.size() < INGESTED_BYTES => {
             let writes = layer.sorted();
             state.commit(
@@ -174,7 +175,7 @@ fn write(
                 writes.filter_ok(|it| is_needed(&it.0, it.1.is_none())),
             )
         }
-    })
+    }
 }
 
 #[cfg(test)]

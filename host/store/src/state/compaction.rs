@@ -17,7 +17,7 @@ const AT_THE_TIP: [(&str, &str); 2] = [
     ("compaction_options_universal", "{min_merge_width=2}"),
 ];
 
-/// For the tables that stay. They take 5% less room, and are as quick to read.
+/// For the tables that stay. They take 4% less room, and are read as LZ4 is.
 const LASTING_TABLES: [(&str, &str); 2] = [
     ("bottommost_compression", "kLZ4HCCompression"),
     ("bottommost_compression_opts", "{level=3;enabled=true}"),

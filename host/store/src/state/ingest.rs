@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use anyhow::Result;
+use memo_primitives::KEY_BYTES;
 use rocksdb::{IngestExternalFileOptions, SstFileWriter};
 
 use super::overlay::CowWrite;
@@ -15,7 +16,7 @@ use crate::database::families::family_name;
 /// A table cannot be ingested in one step with a write to another family, so it holds its
 /// generation's record itself, until the next ordinary batch. No plugin may write so long a key,
 /// and all of theirs sort before it.
-pub(super) const RECORD_KEY: &[u8] = &[u8::MAX; 1025];
+pub(super) const RECORD_KEY: &[u8] = &[u8::MAX; KEY_BYTES + 1];
 
 /// Of a table that is being written.
 const EXTENSION: &str = "incoming";

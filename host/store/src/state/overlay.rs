@@ -6,14 +6,13 @@ use std::mem;
 
 use anyhow::Result;
 use memo_primitives::KeyRange;
+pub use memo_primitives::Write;
 
 use super::snapshot::StateSnapshot;
 
 /// A layer that grows while readers hold earlier versions of it.
 pub type SharedLayer = imbl::OrdMap<Vec<u8>, Option<Vec<u8>>>;
 
-/// A key and its value. `None` hides the key below.
-pub type Write<'a> = (&'a [u8], Option<&'a [u8]>);
 /// A [`Write`] that may have been read from a file.
 pub(super) type CowWrite<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
 pub(super) type Writes<'a> = Box<dyn Iterator<Item = Result<CowWrite<'a>>> + 'a>;
