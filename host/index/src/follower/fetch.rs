@@ -25,7 +25,8 @@ const MAX_BATCH_BLOCKS: u32 = 32;
 /// Nearly empty blocks come in longer batches, since a batch's own cost outweighs theirs.
 const TINY_BLOCK_BYTES: usize = 2 << 10;
 const MAX_TINY_BATCH_BLOCKS: u32 = 128;
-/// A batch whose blocks are held whole ends early past this size.
+/// A batch whose blocks are held whole ends early past this size. And nothing is fetched while one
+/// that keeps more is archived, which takes two more copies of it.
 const MAX_HELD_BYTES: usize = 16 << 20;
 /// Only a run this long is worth the memory of a [`TransactionWindow`].
 const LONG_RUN_BLOCKS: usize = 1000;
@@ -66,7 +67,7 @@ impl Prefetch {
 
     /// `chain` has the blocks before this batch, for the spends that are followed.
     pub fn next_batch(&mut self, chain: &Chain) -> Result<Option<Vec<ScannedBlock>>> {
-        self.top_up();
+        self.top_up(1);
         let Some((heights, worker)) = self.in_flight.pop_front() else {
             return Ok(None);
         };
@@ -95,12 +96,15 @@ impl Prefetch {
             window.lock().fill(&mut unresolved);
         }
         self.adapt(&blocks);
-        self.top_up();
+        let kept = blocks.iter().flat_map(|it| &it.block.transactions);
+        if kept.map(|it| it.raw.len()).sum::<usize>() <= MAX_HELD_BYTES {
+            self.top_up(BATCHES_IN_FLIGHT);
+        }
         Ok(Some(blocks))
     }
 
-    fn top_up(&mut self) {
-        while self.in_flight.len() < BATCHES_IN_FLIGHT && !self.heights.is_empty() {
+    fn top_up(&mut self, batches: usize) {
+        while self.in_flight.len() < batches && !self.heights.is_empty() {
             let start = self.heights.start;
             self.heights.start = self.heights.end.min(start + self.batch_blocks);
             let heights = start..self.heights.start;

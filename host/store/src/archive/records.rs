@@ -56,7 +56,10 @@ pub fn with_usual_name(origin: Origin) -> Origin {
 pub fn batch_of(database: &Database, blocks: &[KeptBlock]) -> Result<WriteBatch> {
     let [chain, records, txids] = [CHAIN, BLOCKS, TXIDS].map(|name| database.family(name));
     let (chain, records, txids) = (chain?, records?, txids?);
-    let (mut batch, mut places) = (WriteBatch::default(), Vec::new());
+    // A batch that grows is copied, and so held twice. Room that stays unused costs no memory.
+    let kept = blocks.iter().flat_map(|block| &block.transactions);
+    let room = kept.map(|it| 2 * it.raw.len()).sum();
+    let (mut batch, mut places) = (WriteBatch::with_capacity_bytes(room), Vec::new());
     for block in blocks {
         let height = block.id.height.to_be_bytes();
         batch.put_cf(&chain, height, block.id.hash);
