@@ -1,20 +1,23 @@
 //! The replies under a post in reading order: each is followed by its own
 //! replies, and siblings run oldest first.
 
+use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::slice;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use memo_decoder::{KeyHash, Txid};
+use memo_decoder::Txid;
 
 use super::paging::{self, Fingerprint, LISTED, LOOKED_AT, Page, fingerprint};
 use super::parameters::CURSOR;
-use super::present::Post;
+use super::present::{Post, Presenter};
 use super::times::Period;
 use super::{parameters, posts};
 use crate::http::{Outcome, Query, Refusal};
+use crate::index::entries::Entry;
 use crate::index::targets::{REACTIONS, Reaction, TargetId};
-use crate::store::{Position, Rows};
+use crate::store::Position;
 
 /// The walk goes on with the replies to `parent` from `from`, and then climbs.
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -40,32 +43,57 @@ struct Anchor {
 struct Level<'a> {
     parent: Txid,
     from: Position,
-    replies: Rows<'a, ((TargetId, Reaction), Position), KeyHash>,
+    /// Each with its entry, unless that is muted or hidden.
+    replies: Box<dyn Iterator<Item = (Position, Option<Entry>)> + 'a>,
 }
 
 impl<'a> Level<'a> {
-    fn new(query: &Query<'a>, parent: Txid, from: Position) -> Self {
-        let scope = (TargetId::of(parent), Reaction::Reply);
-        let replies = query
-            .state
-            .list(&REACTIONS, scope, from..Position::END)
-            .expecting(8);
+    fn new(presenter: &'a Presenter<'a>, parent: Txid, from: Position) -> Self {
+        let (state, scope) = (
+            presenter.query.state,
+            (TargetId::of(parent), Reaction::Reply),
+        );
+        let rows = state.list(&REACTIONS, scope, from..Position::END);
+        let replies = rows.expecting(8).unscoped().map(move |(at, author)| {
+            (
+                at,
+                presenter
+                    .shows(author)
+                    .then(|| state.shown_entry(at))
+                    .flatten(),
+            )
+        });
         Self {
             parent,
             from,
-            replies,
+            replies: Box::new(replies),
         }
     }
 
+    /// The replies to `post`, if it has any.
+    fn below(presenter: &'a Presenter<'a>, post: &Entry) -> Option<Self> {
+        let state = presenter.query.state;
+        // The page reads the counts anyway, and needs the target only of a post that has replies.
+        let count = state.all_post_counts(slice::from_ref(post))[0].replies;
+        if count != 1 {
+            return (count > 0).then(|| Self::new(presenter, post.txid, Position::START));
+        }
+        let only = state.target(post.txid).first_reply?;
+        let reply = (state.shown_entry(only)).filter(|it| presenter.shows(it.author));
+        Some(Self {
+            parent: post.txid,
+            from: Position::START,
+            replies: Box::new([(only, reply)].into_iter()),
+        })
+    }
+
     /// The later siblings of `post`.
-    fn above(query: &Query<'a>, post: Txid) -> Option<Self> {
-        let post = query
-            .state
-            .post(post)
-            .filter(|post| post.parent().is_some())?;
+    fn above(presenter: &'a Presenter<'a>, post: Txid) -> Option<Self> {
+        let state = presenter.query.state;
+        let post = state.post(post).filter(|post| post.parent().is_some())?;
         Some(Self::new(
-            query,
-            query.state.resolved_reference(&post)?,
+            presenter,
+            state.resolved_reference(&post)?,
             post.position.next(),
         ))
     }
@@ -98,7 +126,7 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
         }) => (parent, from, shown),
         None => (root.txid, Position::START, Vec::new()),
     };
-    let mut levels = vec![Level::new(query, parent, from)];
+    let mut levels = vec![Level::new(&presenter, parent, from)];
     let mut anchor = (!shown.is_empty()).then_some(Anchor {
         parent,
         from,
@@ -111,19 +139,15 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
         let Some(level) = levels.last_mut() else {
             break;
         };
-        let Some(((_, position), author)) = level.replies.next() else {
+        let Some((position, reply)) = level.replies.next() else {
             let finished = level.parent;
             levels.pop();
             anchor.take_if(|anchor| anchor.parent == finished);
             if levels.is_empty() && finished != root.txid {
-                levels.extend(Level::above(query, finished));
+                levels.extend(Level::above(&presenter, finished));
             }
             continue;
         };
-        let reply = presenter
-            .shows(author)
-            .then(|| query.state.shown_entry(position))
-            .flatten();
         let was_shown = |reply| {
             anchor
                 .as_ref()
@@ -152,11 +176,7 @@ pub fn replies(query: &Query) -> Outcome<Page<Post>> {
             items.push(new.clone());
         }
         level.from = position.next();
-        if let Some(reply) =
-            reply.filter(|reply| query.state.target(reply.txid).has(Reaction::Reply))
-        {
-            levels.push(Level::new(query, reply.txid, Position::START));
-        }
+        levels.extend(reply.and_then(|reply| Level::below(&presenter, &reply)));
     }
 
     // With nothing new, going back to the anchor would never end.

@@ -94,3 +94,25 @@ fn replies_that_arrive_between_pages_repeat_and_hide_none() {
     let (status, body) = index.get(format!("/v1/posts/{first}/thread?cursor={}", next.unwrap()));
     assert!(status == 400 && body.contains("another thread"), "{body}");
 }
+
+#[test]
+fn a_muted_reply_goes_with_all_below_it_whether_or_not_it_has_siblings() {
+    for seed in 0..20 {
+        let (mut rng, mut index) = (fastrand::Rng::with_seed(seed), Index::default());
+        index.act(0, MUTE, &[&hash(1)]);
+        let (mut posts, mut shown) = (vec![index.post(0, "root")], Replies::new());
+        for number in 0..40 {
+            if number == 30 {
+                index.open_mempool();
+            }
+            // Mostly chains, whose links have no siblings.
+            let parent = posts[rng.usize(posts.len().saturating_sub(3)..posts.len())];
+            let is_muted = rng.u8(..12) == 0;
+            posts.push(index.reply(if is_muted { 1 } else { 2 }, parent));
+            shown.extend((!is_muted).then_some((posts[number + 1], parent)));
+        }
+        let url = format!("/v1/posts/{}/thread?viewer={}", posts[0], address(0));
+        let found = txids(&index.all(url, 100));
+        assert_eq!(found, reading_order(&shown, posts[0]), "seed {seed}");
+    }
+}
