@@ -208,3 +208,15 @@ fn a_proxy_keeps_only_lists_that_name_nobody_and_only_if_it_is_allowed() {
         assert_mentions(&proxy.get(url).body, &[&txid.to_string()]);
     }
 }
+
+#[test]
+fn no_setting_lets_a_proxy_keep_sales_or_anything_for_over_a_minute() {
+    let node = serve(&one_post().0);
+    let mut host = Host::new(&node)
+        .with("PLUGIN_FEATURES", "tokens")
+        .with("PLUGIN_SETTING", "SHARED_CACHE_SECONDS=3600");
+    host.sync(&node);
+    let control = |url| host.get(url).header("cache-control").unwrap().to_owned();
+    assert_eq!(control("/v1/posts"), "public, max-age=0, s-maxage=60");
+    assert_eq!(control("/v1/sales"), "no-cache");
+}

@@ -5,6 +5,7 @@ use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 
 use super::*;
+use crate::Backups;
 use crate::database::Database;
 use crate::database::families::family_name;
 use crate::state::ingest::RECORD_KEY;
@@ -145,4 +146,27 @@ fn a_table_that_finds_the_disk_full_is_forgotten_and_can_be_written_later() {
     ingest(&mut committer, 2);
     assert!(committer.stack().rows().map(|it| it.unwrap().1[0]).eq([2]));
     assert_eq!(state.0.damage.failure(), None);
+}
+
+#[test]
+fn a_backup_beside_ingestions_has_the_rows_of_its_cursor() {
+    let (folder, state, generation) = testing::empty_state();
+    let mut committer = Committer::open(state.clone(), generation.clone()).unwrap();
+    ingest(&mut committer, 0);
+    let ingesting = thread::spawn(move || (1..40).for_each(|it| ingest(&mut committer, it)));
+    let mut backups = Vec::new();
+    while backups.is_empty() || !ingesting.is_finished() {
+        let path = folder.path().join(format!("backup-{}", backups.len()));
+        Backups(state.0.clone()).make(&path).unwrap();
+        backups.push(path);
+    }
+    ingesting.join().unwrap();
+
+    for path in backups {
+        let state = State::open(Database::open(&path.join("db")).unwrap()).unwrap();
+        let stored = state.generation(generation.id).unwrap().unwrap();
+        let height = stored.cursor.unwrap().height;
+        let stack = Committer::open(state, stored).unwrap().stack();
+        assert!(stack.rows().map(|it| it.unwrap().1[0]).eq([height as u8]));
+    }
 }
