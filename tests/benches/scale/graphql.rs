@@ -44,6 +44,7 @@ pub fn measure(table: &mut Table) {
         )
     });
     compare(table, "The 50 newest posts by GraphQL", newest);
+    page_in(host);
     let end = host.json("/v1/posts")["items"][0]["time"].as_u64().unwrap();
     let older = (1..=ROUNDS).map(|round| {
         let [own, other] = [0, 1].map(|it| end - (2 * round + it) * sized(4 * 86_400_000) as u64);
@@ -66,6 +67,7 @@ pub fn measure(table: &mut Table) {
             "{opened} __typename {}",
             "}".repeat(opened.matches('{').count())
         );
+        page_in(host);
         let (took, reply) = ask(host, &query, json!({}));
         assert_eq!(
             reply["errors"][0]["extensions"]["code"], "tooCostly",
