@@ -15,7 +15,7 @@ use rocksdb::WriteBatch;
 
 pub use self::chain::Chain;
 pub use self::gaps::Gaps;
-use self::records::{FORMER_STARTS_KEY, ORIGIN_KEY, RESCAN_KEY, TIP_KEY, batch_of};
+use self::records::{FORMER_STARTS_KEY, ORIGIN_KEY, RESCAN_KEY, TIP_KEY, batch_of, batch_of_new};
 use self::txid_filter::TxidFilter;
 use crate::database::families::REPAIRS;
 use crate::database::{Database, decode};
@@ -79,7 +79,7 @@ impl Archive {
 
     /// Makes `base` followed by `blocks` the active chain, in one atomic write.
     pub fn extend_chain(&self, base: &Chain, blocks: &[KeptBlock]) -> Result<Chain> {
-        let mut batch = batch_of(&self.database, blocks)?;
+        let mut batch = batch_of_new(&self.database, blocks)?;
         // Heights above the tip are never read, so a shorter chain deletes nothing.
         match blocks.last().map(|block| block.id).or(base.tip()) {
             Some(tip) => batch.put(TIP_KEY, borsh::to_vec(&tip)?),
@@ -126,5 +126,70 @@ impl Archive {
             }
         }
         self.database.write(batch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bitcoin::constants::genesis_block;
+    use bitcoin::hashes::Hash;
+    use memo_primitives::{KeptTransaction, Prefixes};
+
+    use super::*;
+
+    #[test]
+    fn a_large_block_shows_whole_or_not_at_all() {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = Archive::new(Database::open(&folder.path().join("db")).unwrap());
+        let origin = Origin {
+            network: "regtest".into(),
+            start_height: 0,
+            prefixes: Prefixes::default(),
+        };
+        let empty = archive.record_origin(&origin, &origin).unwrap();
+        let block = |nonce, count| {
+            let mut header = genesis_block(bitcoin::Network::Regtest).header;
+            header.nonce = nonce;
+            let transactions = (0..count).map(|rank| {
+                let raw = vec![(nonce + rank) as u8; 1 << 20];
+                let (txid, spent) = (memo_primitives::txid(&raw).to_byte_array(), Vec::new());
+                KeptTransaction {
+                    txid,
+                    rank,
+                    raw,
+                    spent,
+                }
+            });
+            let id = BlockId {
+                height: 0,
+                hash: header.block_hash(),
+            };
+            KeptBlock {
+                id,
+                header,
+                transactions: transactions.collect(),
+            }
+        };
+        let txids =
+            |it: &KeptBlock| Vec::from_iter(it.transactions.iter().map(KeptTransaction::txid));
+        let (small, large) = ([block(0, 1)], [block(100, 12)]);
+        archive.extend_chain(&empty, &small).unwrap();
+
+        // A reorg that is killed before its last part.
+        let unwritten = batch_of_new(&archive.database, &large).unwrap();
+        assert!(unwritten.size_in_bytes() < 6 << 20);
+        let chain = archive.chain().unwrap().unwrap();
+        assert_eq!(chain.at(0).unwrap(), Some(small[0].id));
+        assert_eq!(txids(&chain.block(small[0].id).unwrap()), txids(&small[0]));
+        assert!(!chain.has_archived(large[0].id).unwrap());
+        assert!(chain.find(txids(&large[0])[0]).unwrap().is_none());
+
+        let chain = archive.extend_chain(&empty, &large).unwrap();
+        assert_eq!(txids(&chain.block(large[0].id).unwrap()), txids(&large[0]));
+        assert!(
+            txids(&large[0])
+                .iter()
+                .all(|&it| chain.find(it).unwrap().is_some())
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! The archive's keys and records.
 
-use std::io;
+use std::{io, mem};
 
 use anyhow::Result;
 use bitcoin::consensus;
@@ -16,6 +16,8 @@ pub const TIP_KEY: &[u8] = b"tip";
 pub const RESCAN_KEY: &[u8] = b"rescan";
 pub const REVISION_KEY: &[u8] = b"revision";
 pub const FORMER_STARTS_KEY: &[u8] = b"former starts";
+
+const PART_BYTES: usize = 4 << 20;
 
 pub fn header_key(block: BlockId) -> Vec<u8> {
     [&block.height.to_be_bytes()[..], block.hash.as_byte_array()].concat()
@@ -53,25 +55,39 @@ pub fn with_usual_name(origin: Origin) -> Origin {
     Origin { network, ..origin }
 }
 
+/// All that the archive holds of `blocks`, for one atomic write.
 pub fn batch_of(database: &Database, blocks: &[KeptBlock]) -> Result<WriteBatch> {
+    last_part(database, blocks, usize::MAX)
+}
+
+/// As [`batch_of`], for blocks that are not yet in the active chain, and so are read by nobody. Most of
+/// a large one is written ahead, since one batch would be held whole, and again in the memtable.
+pub fn batch_of_new(database: &Database, blocks: &[KeptBlock]) -> Result<WriteBatch> {
+    last_part(database, blocks, PART_BYTES)
+}
+
+fn last_part(database: &Database, blocks: &[KeptBlock], part_bytes: usize) -> Result<WriteBatch> {
     let [chain, records, txids] = [CHAIN, BLOCKS, TXIDS].map(|name| database.family(name));
     let (chain, records, txids) = (chain?, records?, txids?);
-    // A batch that grows is copied, and so held twice. Room that stays unused costs no memory.
-    let kept = blocks.iter().flat_map(|block| &block.transactions);
-    let room = kept.map(|it| 2 * it.raw.len()).sum();
-    let (mut batch, mut places) = (WriteBatch::with_capacity_bytes(room), Vec::new());
+    let (mut batch, mut places) = (WriteBatch::default(), Vec::new());
     for block in blocks {
         let height = block.id.height.to_be_bytes();
-        batch.put_cf(&chain, height, block.id.hash);
-        let header = consensus::serialize(&block.header);
-        batch.put_cf(&records, header_key(block.id), header);
         for transaction in &block.transactions {
+            if batch.size_in_bytes() > part_bytes {
+                database.write(mem::take(&mut batch))?;
+            }
             let key = transaction_key(block.id, transaction.rank);
             batch.put_cf(&records, key, encode_transaction(transaction)?);
             let txid = &transaction.txid[..TXID_PREFIX_LENGTH];
             let rank = transaction.rank.to_be_bytes();
             places.push([txid, &height, &rank].concat());
         }
+        // Last, so that a block with a header is whole.
+        let header = consensus::serialize(&block.header);
+        batch.put_cf(&records, header_key(block.id), header);
+    }
+    for KeptBlock { id, .. } in blocks {
+        batch.put_cf(&chain, id.height.to_be_bytes(), id.hash);
     }
     // RocksDB takes keys in order faster.
     places.sort_unstable();
