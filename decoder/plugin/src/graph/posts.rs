@@ -12,7 +12,7 @@ use crate::contract::GraphValue;
 use crate::index::entries::Entry;
 use crate::index::posts::{FEEDS, Feed, REPLIES};
 use crate::index::relations::TOPIC_FOLLOW_HISTORY;
-use crate::index::targets::{REACTIONS, Reaction, TARGETS, TargetId};
+use crate::index::targets::{REACTIONS, Reaction, TargetId};
 use crate::index::topics::TopicId;
 
 /// The fields of `Query`.
@@ -63,11 +63,8 @@ pub fn reactions(field: &Field, posts: &[Vec<u8>]) -> Option<Vec<GraphValue>> {
         "likes" => Reaction::Like,
         _ => Reaction::Reply,
     };
-    let ids = posts
-        .iter()
-        .map(|it| Some(TargetId::of(read_action(state, it)?.txid)));
-    let ids: Vec<_> = ids.collect::<Option<_>>()?;
-    let targets = state.get_all(&TARGETS, ids.iter().copied());
+    let posts = posts.iter().map(|it| read_action(state, it));
+    let posts: Vec<_> = posts.collect::<Option<_>>()?;
     let list = |id| {
         let mut entries = page.read(&REACTIONS, &[(id, reaction)], |_| true);
         if reaction == Reaction::Reply && field.arguments.is_empty() {
@@ -75,9 +72,11 @@ pub fn reactions(field: &Field, posts: &[Vec<u8>]) -> Option<Vec<GraphValue>> {
         }
         null_if_empty(actions(entries))
     };
-    let lists = ids.iter().zip(targets).map(|(&id, target)| match target {
-        Some(target) if target.has(reaction) => list(id),
-        _ => GraphValue::Null,
+    let counted = posts.iter().zip(state.all_post_counts(&posts));
+    let lists = counted.map(|(post, counts)| match reaction {
+        Reaction::Like if counts.likers == 0 => GraphValue::Null,
+        Reaction::Reply if counts.replies == 0 => GraphValue::Null,
+        _ => list(TargetId::of(post.txid)),
     });
     Some(lists.collect())
 }
