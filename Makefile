@@ -29,7 +29,7 @@ dist:
 
 # The workspace's features, so that `make test` reuses this, but only two of its binaries.
 demo:
-	@echo "A first build takes about 12 minutes on two cores. Later ones take seconds."
+	@echo "A first build takes about 10 minutes on two cores. Later ones take seconds."
 	$(CARGO) build --release $(SCOPE) --bin memo-host --bin memo-demo
 	@"$(RELEASE)/memo-demo"
 
