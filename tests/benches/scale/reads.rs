@@ -130,7 +130,8 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
 /// virtual machine may take back what has been idle for seconds.
 pub fn page_in(host: &Host) {
     for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
-        fs::read(file.unwrap().path()).unwrap();
+        // A compaction may have removed it since.
+        let _ = fs::read(file.unwrap().path());
     }
 }
 
