@@ -77,7 +77,7 @@ impl Archive {
         self.chain()?.context("the origin was not recorded")
     }
 
-    /// Makes `base` followed by `blocks` the active chain, in one atomic write.
+    /// Makes `base` followed by `blocks` the active chain. Readers see all of them or none.
     pub fn extend_chain(&self, base: &Chain, blocks: &[KeptBlock]) -> Result<Chain> {
         let mut batch = batch_of_new(&self.database, blocks)?;
         // Heights above the tip are never read, so a shorter chain deletes nothing.
@@ -176,13 +176,17 @@ mod tests {
         archive.extend_chain(&empty, &small).unwrap();
 
         // A reorg that is killed before its last part.
-        let unwritten = batch_of_new(&archive.database, &large).unwrap();
+        let mut branch = [block(50, 1), block(100, 12)];
+        branch[1].id.height = 1;
+        let unwritten = batch_of_new(&archive.database, &branch).unwrap();
         assert!(unwritten.size_in_bytes() < 6 << 20);
         let chain = archive.chain().unwrap().unwrap();
         assert_eq!(chain.at(0).unwrap(), Some(small[0].id));
         assert_eq!(txids(&chain.block(small[0].id).unwrap()), txids(&small[0]));
-        assert!(!chain.has_archived(large[0].id).unwrap());
-        assert!(chain.find(txids(&large[0])[0]).unwrap().is_none());
+        for block in &branch {
+            assert!(!chain.has_archived(block.id).unwrap());
+            assert!(chain.find(txids(block)[0]).unwrap().is_none());
+        }
 
         let chain = archive.extend_chain(&empty, &large).unwrap();
         assert_eq!(txids(&chain.block(large[0].id).unwrap()), txids(&large[0]));

@@ -82,11 +82,10 @@ fn last_part(database: &Database, blocks: &[KeptBlock], part_bytes: usize) -> Re
             let rank = transaction.rank.to_be_bytes();
             places.push([txid, &height, &rank].concat());
         }
-        // Last, so that a block with a header is whole.
-        let header = consensus::serialize(&block.header);
-        batch.put_cf(&records, header_key(block.id), header);
     }
-    for KeptBlock { id, .. } in blocks {
+    // Headers wait for the tip, since a block that has one and is not in the chain counts as an orphan.
+    for KeptBlock { id, header, .. } in blocks {
+        batch.put_cf(&records, header_key(*id), consensus::serialize(header));
         batch.put_cf(&chain, id.height.to_be_bytes(), id.hash);
     }
     // RocksDB takes keys in order faster.
