@@ -25,8 +25,8 @@ const MAX_BATCH_BLOCKS: u32 = 32;
 /// Nearly empty blocks come in longer batches, since a batch's own cost outweighs theirs.
 const TINY_BLOCK_BYTES: usize = 2 << 10;
 const MAX_TINY_BATCH_BLOCKS: u32 = 128;
-/// A batch whose blocks are held whole ends early past this size. And nothing is fetched while one
-/// that keeps more is archived, which takes two more copies of it.
+/// A batch whose blocks are held whole ends early past this size. And while one that keeps more is
+/// archived, no further batch is asked for, since that may be as large.
 const MAX_HELD_BYTES: usize = 16 << 20;
 /// Only a run this long is worth the memory of a [`TransactionWindow`].
 const LONG_RUN_BLOCKS: usize = 1000;
