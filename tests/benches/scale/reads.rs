@@ -1,7 +1,7 @@
 //! Pages and searches over HTTP.
 
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use memo_testkit::{Account, Host, Language};
 use serde_json::Value;
@@ -130,8 +130,10 @@ fn routes(host: &Host, language: &Language, actions: usize) -> impl Iterator<Ite
 /// virtual machine may take back what has been idle for seconds.
 pub fn page_in(host: &Host) {
     for file in fs::read_dir(host.data_dir().join("db")).unwrap() {
-        // A compaction may have removed it since.
-        let _ = fs::read(file.unwrap().path());
+        if let Err(error) = fs::read(file.unwrap().path()) {
+            // A compaction may have removed it since it was listed.
+            assert_eq!(error.kind(), io::ErrorKind::NotFound, "{error}");
+        }
     }
 }
 
